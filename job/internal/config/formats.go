@@ -1,0 +1,63 @@
+package config
+
+import (
+	"errors"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+)
+
+// formats holds the validators that a setting's format tag can name.
+var formats = map[string]func(text string) error{
+	"namespace":  validateNamespace,
+	"server-url": validateServerURL,
+}
+
+func validateNamespace(text string) error {
+	if len(validation.IsDNS1123Label(text)) > 0 {
+		return errors.New("must be a namespace's name: up to 63 lower-case letters, digits and inner dashes")
+	}
+	return nil
+}
+
+// validateServerURL refuses credentials, which the client would repeat in its errors.
+// It drops url.Parse's error for the same reason.
+func validateServerURL(text string) error {
+	if strings.ContainsAny(text, "@?#") {
+		return errors.New("must have no user, password, query or fragment; credentials belong in the kubeconfig")
+	}
+	u, err := url.Parse(text)
+	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Hostname() == "" {
+		return errors.New("must be a URL such as https://192.0.2.10:6443, with an IPv6 address in brackets")
+	}
+	if u.Port() != "" {
+		if port, err := strconv.ParseUint(u.Port(), 10, 16); err != nil || port == 0 {
+			return errors.New("the port must be from 1 to 65535")
+		}
+	}
+	return nil
+}
+
+// redact hides the parts of a URL that can hold credentials. It works on the text,
+// because a URL that is being complained about may not parse.
+func redact(text string) string {
+	const hidden = "***"
+	var scheme string
+	if before, after, found := strings.Cut(text, "://"); found && !strings.ContainsAny(before, ":@") {
+		scheme, text = before+"://", after
+	}
+	at, query := strings.LastIndex(text, "@"), strings.IndexAny(text, "?#")
+	if query >= 0 && query < at {
+		return scheme + hidden
+	}
+	// Without a scheme or a host's port, a question mark is a glob's.
+	if query >= 0 && (scheme != "" || strings.ContainsAny(text, ":=")) {
+		text = text[:query+1] + hidden
+	}
+	if at >= 0 {
+		text = hidden + text[at:]
+	}
+	return scheme + text
+}

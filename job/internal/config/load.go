@@ -1,0 +1,88 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/nodemend/nodemend/report"
+)
+
+// Loaded is what the command line and the environment ask for.
+type Loaded struct {
+	Settings
+	// Args is the command and its arguments, without the flags.
+	Args []string
+	// Help and Version are whether --help and --version were given.
+	Help, Version bool
+	// Warnings name the NODEMEND_ variables that are not settings.
+	Warnings []report.Notice
+}
+
+// Load reads the settings from args, which leave out the program's name, and from
+// the environment. A flag beats its variable.
+//
+// The error joins one error for each mistake. The result is complete even then,
+// with defaults in place of bad values, so that the failure can be reported in the
+// form that the user asked for.
+func Load(args []string, knownChecks []report.CheckName) (Loaded, error) {
+	line := parseCommandLine(args)
+	variables, err := readVariables()
+	errs := slices.Concat(line.errs, []error{err})
+	loaded := Loaded{Args: line.args, Help: line.help, Version: line.version, Warnings: unknownVariables()}
+
+	fields := reflect.ValueOf(&loaded.Settings).Elem()
+	for _, s := range allSettings() {
+		field := fields.FieldByIndex(s.Index)
+		if text := s.Tag.Get("default"); text != "" {
+			field.Set(must(s.decode(text)))
+		}
+
+		source, text := s.variable(), variables[s.name]
+		if values, given := line.values[s.flag()]; given {
+			source = "--" + s.flag()
+			if text, err = s.flagText(values); err != nil {
+				errs = append(errs, fmt.Errorf("%s: %w", source, err))
+			}
+		}
+		if text == "" {
+			continue
+		}
+
+		value, err := s.decode(text)
+		if err == nil {
+			err = rejectUnknownChecks(value, knownChecks)
+		}
+		if err != nil {
+			errs = append(errs, fmt.Errorf("%s=%q: %w", source, redact(text), err))
+			continue
+		}
+		field.Set(value)
+		if s.Type == reflect.TypeFor[Output]() {
+			loaded.OutputSet = true
+		}
+	}
+	return loaded, errors.Join(errs...)
+}
+
+// flagText makes one value of all the uses of a flag. An empty one is refused: it is
+// usually an unset shell variable, and to take it as unset would widen the run.
+func (s setting) flagText(values []string) (string, error) {
+	if slices.Contains(values, "") {
+		return "", errors.New("the value is empty; give one, or leave the flag out")
+	}
+	if separator := s.Tag.Get("join"); separator != "" {
+		return strings.Join(values, separator), nil
+	}
+	return values[len(values)-1], nil
+}
+
+// must is for text in the tags of [Settings], where a mistake is the programmer's.
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(fmt.Errorf("bad tag on a setting: %w", err))
+	}
+	return value
+}

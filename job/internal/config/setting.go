@@ -1,0 +1,53 @@
+package config
+
+import (
+	"reflect"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+const (
+	envPrefix      = "NODEMEND"
+	variablePrefix = envPrefix + "_"
+)
+
+// setting is a field of [Settings], with the names that derive from it.
+type setting struct {
+	reflect.StructField
+	name string // such as DRY_RUN
+}
+
+// wordStart finds where envconfig's split_words cuts a name: DryRun, APIServer.
+var wordStart = regexp.MustCompile(`([^A-Z])([A-Z])|([A-Z])([A-Z][^A-Z])`)
+
+var allSettings = sync.OnceValue(func() []setting {
+	var all []setting
+	for field := range reflect.TypeFor[Settings]().Fields() {
+		if field.Tag.Get("help") != "" {
+			name := wordStart.ReplaceAllString(field.Name, "${1}${3}_${2}${4}")
+			all = append(all, setting{field, strings.ToUpper(name)})
+		}
+	}
+	return all
+})
+
+func (s setting) flag() string      { return flagName(s.name) }
+func (s setting) variable() string  { return variablePrefix + s.name }
+func (s setting) hasVariable() bool { return s.Tag.Get("flagonly") != "true" }
+func (s setting) isSwitch() bool    { return s.Type.Kind() == reflect.Bool }
+
+func flagName(name string) string {
+	return strings.ToLower(strings.ReplaceAll(name, "_", "-"))
+}
+
+// Names lists the settings that have a variable, without its prefix: CHECKS, DRY_RUN and so on.
+func Names() []string {
+	var names []string
+	for _, s := range allSettings() {
+		if s.hasVariable() {
+			names = append(names, s.name)
+		}
+	}
+	return names
+}
