@@ -1,0 +1,77 @@
+package policy
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
+
+	"github.com/nodemend/nodemend/job/internal/nodekey"
+)
+
+const digestBytes = 6
+
+// Digest identifies the policies' names and rules in 12 hex digits. Formatting,
+// file names, the order of anything but rules, and the spelling of a selector
+// do not change it. It is empty for a nil Set.
+func (s *Set) Digest() string {
+	if s == nil {
+		return ""
+	}
+	byName := func(a, b Policy) int { return strings.Compare(a.Name, b.Name) }
+	hash := sha256.New()
+	var text []byte
+	for _, policy := range slices.SortedFunc(slices.Values(s.Policies), byName) {
+		hash.Write(fmt.Appendf(nil, "policy %q\n", policy.Name))
+		for _, rule := range policy.Rules {
+			text = rule.appendCanonical(text[:0])
+			hash.Write(text)
+		}
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:digestBytes])
+}
+
+// appendCanonical writes nothing for an absent field, so that a field added in a
+// later version leaves the digests that people have approved as they are.
+func (r *Rule) appendCanonical(text []byte) []byte {
+	text = fmt.Appendf(text, "rule %q\n", r.Name)
+	for _, pattern := range sortedSet(r.Nodes) {
+		text = fmt.Appendf(text, "node %q\n", pattern)
+	}
+	for _, requirement := range canonicalRequirements(r.Selector) {
+		text = fmt.Appendf(text, "select %s\n", requirement)
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(r.Values), nodekey.Compare) {
+		text = fmt.Appendf(text, "%s %q %q\n", key.Field, key.ID(), r.Values[key])
+	}
+	if r.Uncordon {
+		text = append(text, "uncordon\n"...)
+	}
+	return text
+}
+
+// canonicalRequirements spells "a=b", "a==b" and "a in (b)" alike.
+func canonicalRequirements(selector labels.Selector) []string {
+	var spelled []string
+	for _, requirement := range requirementsOf(selector) {
+		operator := requirement.Operator()
+		switch operator {
+		case selection.Equals, selection.DoubleEquals:
+			operator = selection.In
+		case selection.NotEquals:
+			operator = selection.NotIn
+		default:
+		}
+		spelled = append(spelled, fmt.Sprintf("%q %s %q", requirement.Key(), operator, sortedSet(requirement.ValuesUnsorted())))
+	}
+	return sortedSet(spelled)
+}
+
+func sortedSet[S ~string](items []S) []S {
+	return slices.Compact(slices.Sorted(slices.Values(items)))
+}

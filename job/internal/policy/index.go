@@ -1,0 +1,67 @@
+package policy
+
+import "slices"
+
+// Match is a rule whose Nodes admit a node. Its Selector is yet to be evaluated.
+type Match struct {
+	*Rule
+	// Exact is set if the rule spells out the node's name, which outranks a
+	// match by glob or selector.
+	Exact bool
+}
+
+// RulesFor returns the rules whose Nodes match the name or are empty, in the
+// order in which they were declared. Rules that name only other nodes cost nothing.
+func (s *Set) RulesFor(nodeName string) []Match {
+	if s == nil {
+		return nil
+	}
+	s.indexOnce.Do(func() { s.index = newIndex(s.Policies) })
+	return s.index.lookup(nodeName)
+}
+
+// index refers to rules by their position in rules, in rising order.
+type index struct {
+	rules  []*Rule
+	byName map[string][]int
+	// open lists the rules that can match a node without naming it.
+	open []int
+}
+
+func newIndex(policies []Policy) index {
+	idx := index{byName: map[string][]int{}}
+	for _, policy := range policies {
+		idx.rules = append(idx.rules, policy.Rules...)
+	}
+	for position, rule := range idx.rules {
+		open := len(rule.Nodes) == 0
+		for _, pattern := range rule.Nodes {
+			if !pattern.IsLiteral() {
+				open = true
+				continue
+			}
+			name := string(pattern)
+			idx.byName[name] = append(idx.byName[name], position)
+		}
+		if open {
+			idx.open = append(idx.open, position)
+		}
+	}
+	return idx
+}
+
+func (idx index) lookup(nodeName string) []Match {
+	named := idx.byName[nodeName]
+	candidates := slices.Concat(named, idx.open)
+	slices.Sort(candidates)
+
+	var matches []Match
+	for _, position := range slices.Compact(candidates) {
+		rule := idx.rules[position]
+		_, exact := slices.BinarySearch(named, position)
+		if exact || len(rule.Nodes) == 0 || rule.Nodes.Match(nodeName) {
+			matches = append(matches, Match{Rule: rule, Exact: exact})
+		}
+	}
+	return matches
+}

@@ -1,0 +1,98 @@
+package policy
+
+import (
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+
+	"github.com/nodemend/nodemend/job/internal/nodekey"
+	"github.com/nodemend/nodemend/job/internal/policy/document"
+	"github.com/nodemend/nodemend/report"
+)
+
+func (r *Rule) readLabels(fields document.Mapping) error {
+	_, err := r.declareAll(fields.Get("labels"), nodekey.Label)
+	return err
+}
+
+func (r *Rule) readAnnotations(fields document.Mapping) error {
+	annotations := fields.Get("annotations")
+	size, err := r.declareAll(annotations, nodekey.Annotation)
+	if size > apivalidation.TotalAnnotationSizeLimitB {
+		return annotations.Errorf("the annotations take %d bytes, but a node holds at most %d", size, apivalidation.TotalAnnotationSizeLimitB)
+	}
+	return err
+}
+
+// declareAll declares each entry of a mapping, and returns their size in bytes.
+func (r *Rule) declareAll(entries document.Value, keyOf func(name string) nodekey.Key) (int, error) {
+	mapping, err := entries.OptionalMapping()
+	if err != nil {
+		return 0, err
+	}
+	size := 0
+	for _, entry := range mapping.Entries {
+		value, err := entryText(entry)
+		if err != nil {
+			return 0, err
+		}
+		if err := r.declare(keyOf(entry.Key), value); err != nil {
+			return 0, entry.Errorf("%w", err)
+		}
+		size += len(entry.Key) + len(value)
+	}
+	return size, nil
+}
+
+// entryText refuses null, which is an empty value in a manifest but a removal
+// in a patch: either guess could be the wrong one.
+func entryText(entry document.Entry) (string, error) {
+	if entry.Value.IsNull() {
+		return "", entry.Errorf(`%.80q has no value; write key: "" for an empty one, or leave the key out`, entry.Key)
+	}
+	return entry.Value.Text()
+}
+
+// declare adds a key to the rule, if both the API server and nodemend allow it.
+func (r *Rule) declare(key nodekey.Key, value string) error {
+	if err := checkSyntax(key, value); err != nil {
+		return err
+	}
+	if why, refused := key.Refused(); refused {
+		return fmt.Errorf("a rule may not set %s: %s", key, why)
+	}
+	if err := r.checkGrant(key); err != nil {
+		return err
+	}
+	if _, declared := r.Values[key]; declared {
+		return fmt.Errorf("duplicate %s", key)
+	}
+	r.Values[key] = value
+	return nil
+}
+
+func checkSyntax(key nodekey.Key, value string) error {
+	if key.Field == report.FieldAnnotation {
+		// The server ignores the letter case of an annotation's key, and takes any value.
+		return invalid("annotation key", key.Name, content.IsLabelKey(strings.ToLower(key.Name)))
+	}
+	if problems := content.IsLabelKey(key.Name); len(problems) > 0 {
+		return invalid(string(key.Field)+" key", key.Name, problems)
+	}
+	if problems := content.IsLabelValue(value); len(problems) > 0 {
+		return fmt.Errorf("%s: %w", key, invalid("value", value, problems))
+	}
+	return nil
+}
+
+// invalid reports the first problem that a Kubernetes validator found, if any,
+// without the examples and the regular expression that it appends.
+func invalid(what, text string, problems []string) error {
+	if len(problems) == 0 {
+		return nil
+	}
+	problem, _, _ := strings.Cut(problems[0], " (e.g. ")
+	return fmt.Errorf("invalid %s %.320q: %s", what, text, problem)
+}

@@ -1,0 +1,66 @@
+package policy
+
+import (
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodemend/nodemend/job/internal/nodekey"
+	"github.com/nodemend/nodemend/job/internal/policy/document"
+)
+
+var effects = []corev1.TaintEffect{corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute}
+
+func (r *Rule) readTaints(fields document.Mapping) error {
+	for _, item := range fields.Get("taints").Items() {
+		parse := parseTaintString
+		if item.IsMapping() {
+			parse = parseTaintFields
+		}
+		taint, err := parse(item)
+		if err != nil {
+			return err
+		}
+		if err := r.declare(nodekey.Taint(taint.Key, taint.Effect), taint.Value); err != nil {
+			return item.Errorf("%w", err)
+		}
+	}
+	return nil
+}
+
+// parseTaintString reads kubectl's form, key[=value]:Effect.
+func parseTaintString(item document.Value) (corev1.Taint, error) {
+	text, err := item.Text()
+	if err != nil {
+		return corev1.Taint{}, err
+	}
+	pair, effect, hasEffect := strings.Cut(text, ":")
+	switch {
+	case strings.HasSuffix(text, "-"):
+		return corev1.Taint{}, item.Errorf("taint %.80q ends in -, but a rule lists only the taints that a node must have", text)
+	case !hasEffect:
+		return corev1.Taint{}, item.Errorf("taint %.80q has no effect; write key=value:NoSchedule or key:NoSchedule", text)
+	}
+	var taint corev1.Taint
+	taint.Key, taint.Value, _ = strings.Cut(pair, "=")
+	if taint.Effect, err = oneOf("effect", effect, effects); err != nil {
+		return corev1.Taint{}, item.Errorf("%w", err)
+	}
+	return taint, nil
+}
+
+func parseTaintFields(item document.Value) (corev1.Taint, error) {
+	fields, err := item.Fields("key", "value", "effect")
+	if err != nil {
+		return corev1.Taint{}, err
+	}
+	var taint corev1.Taint
+	if taint.Key, err = fields.Get("key").Text(); err != nil {
+		return corev1.Taint{}, err
+	}
+	if taint.Value, err = fields.Get("value").OptionalText(); err != nil {
+		return corev1.Taint{}, err
+	}
+	taint.Effect, err = parseChoice(fields, "effect", effects)
+	return taint, err
+}
