@@ -103,6 +103,8 @@ func TestMalformedFiles(t *testing.T) {
 		{"unquoted negation", rule + "  selector: !spot\n", 6, "put it in quotes"},
 		{"unquoted negation with a space", rule + "  selector: ! spot\n", 6, "put it in quotes"},
 		{"template", rule + "  labels: {{ .Values.labels }}\n", 6, "not rendered"},
+		{"no-break space", rule + "  name:\u00a0n", 6, "no-break space"},
+		{"JSON after a comment", "\n// prod\n" + cleanJSON, 2, "// comments"},
 		{"Latin-1", rule + "  name: Troms\xf8\n", 6, "save the file as UTF-8"},
 		{"cut UTF-16", "\xff\xfea\x00b", 0, "odd number of bytes"},
 		{"lines in CRLF", strings.ReplaceAll(rule+"  lables: {}\n", "\n", "\r\n"), 6, "unknown field"},

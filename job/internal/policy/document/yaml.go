@@ -60,6 +60,10 @@ func explain(parserErr error, text []byte, consumed int) error {
 	switch {
 	case strings.HasPrefix(problem, "exceeded max depth"):
 		return tooDeep(number)
+	case bytes.HasPrefix(bytes.TrimSpace(text), []byte("//")):
+		return errorAt(1+bytes.Count(text[:bytes.IndexByte(text, '/')], newline), "neither JSON nor YAML has // comments")
+	case bytes.ContainsRune(line, '\u00a0'):
+		return errorAt(number, "invalid YAML: %s; the line holds a no-break space, which is not a space to YAML", problem)
 	case tabIndent.Match(line):
 		return errorAt(number, "the line is indented with a tab; YAML allows only spaces")
 	case bareWildcard.Match(line):
