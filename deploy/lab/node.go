@@ -1,0 +1,105 @@
+package lab
+
+import (
+	"cmp"
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/retry"
+)
+
+// Node describes a node. It gets no label, annotation or taint but those given.
+type Node struct {
+	Name string
+	// Internal and External are its InternalIPs and ExternalIPs, in order.
+	Internal, External  []string
+	Labels, Annotations map[string]string
+	Taints              []corev1.Taint
+	// Ready is the status of its Ready condition; True if empty.
+	Ready                  corev1.ConditionStatus
+	ProviderID, SystemUUID string
+	Cordoned               bool
+	PodCIDRs               []string
+}
+
+func (n Node) create(ctx context.Context, c *Cluster) error {
+	room := corev1.ResourceList{
+		corev1.ResourceCPU: resource.MustParse("8"), corev1.ResourceMemory: resource.MustParse("32Gi"), corev1.ResourcePods: resource.MustParse("110"),
+	}
+	node := &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: n.Labels, Annotations: n.Annotations},
+		Spec:       corev1.NodeSpec{Taints: n.Taints, ProviderID: n.ProviderID, Unschedulable: n.Cordoned, PodCIDRs: n.PodCIDRs},
+		Status: corev1.NodeStatus{
+			Addresses: nodeAddresses(n.Name, n.Internal, n.External),
+			Capacity:  room, Allocatable: room,
+			NodeInfo: corev1.NodeSystemInfo{SystemUUID: n.SystemUUID},
+			Conditions: []corev1.NodeCondition{{
+				Type: corev1.NodeReady, Status: cmp.Or(n.Ready, corev1.ConditionTrue),
+				LastHeartbeatTime: metav1.Now(), LastTransitionTime: metav1.Now(),
+			}},
+		},
+	}
+	if len(n.PodCIDRs) > 0 {
+		node.Spec.PodCIDR = n.PodCIDRs[0]
+	}
+	_, err := c.Admin.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{})
+	return err
+}
+
+// Node reads a node.
+func (c *Cluster) Node(ctx context.Context, name string) (*corev1.Node, error) {
+	return c.Admin.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+}
+
+// EditNode changes a node's metadata or spec.
+func (c *Cluster) EditNode(ctx context.Context, name string, edit func(*corev1.Node)) error {
+	return c.updateNode(ctx, name, edit, c.Admin.CoreV1().Nodes().Update)
+}
+
+// EditNodeStatus changes a node's status.
+func (c *Cluster) EditNodeStatus(ctx context.Context, name string, edit func(*corev1.NodeStatus)) error {
+	return c.updateNode(ctx, name, func(node *corev1.Node) { edit(&node.Status) }, c.Admin.CoreV1().Nodes().UpdateStatus)
+}
+
+// SetAddresses replaces a node's addresses with these InternalIPs. Its pods keep theirs.
+func (c *Cluster) SetAddresses(ctx context.Context, name string, internal ...string) error {
+	return c.EditNodeStatus(ctx, name, func(status *corev1.NodeStatus) { status.Addresses = nodeAddresses(name, internal, nil) })
+}
+
+// Reregister deletes the node of that name and creates this one, which gets a new UID.
+func (c *Cluster) Reregister(ctx context.Context, node Node) error {
+	if err := c.Admin.CoreV1().Nodes().Delete(ctx, node.Name, metav1.DeleteOptions{}); err != nil {
+		return err
+	}
+	return node.create(ctx, c)
+}
+
+type nodeWriter func(context.Context, *corev1.Node, metav1.UpdateOptions) (*corev1.Node, error)
+
+func (c *Cluster) updateNode(ctx context.Context, name string, edit func(*corev1.Node), write nodeWriter) error {
+	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		node, err := c.Node(ctx, name)
+		if err != nil {
+			return err
+		}
+		edit(node)
+		_, err = write(ctx, node, metav1.UpdateOptions{})
+		return err
+	})
+}
+
+func nodeAddresses(name string, internal, external []string) []corev1.NodeAddress {
+	var addresses []corev1.NodeAddress
+	for _, ip := range internal {
+		addresses = append(addresses, corev1.NodeAddress{Type: corev1.NodeInternalIP, Address: ip})
+	}
+	for _, ip := range external {
+		addresses = append(addresses, corev1.NodeAddress{Type: corev1.NodeExternalIP, Address: ip})
+	}
+	if len(addresses) == 0 {
+		return nil
+	}
+	return append(addresses, corev1.NodeAddress{Type: corev1.NodeHostName, Address: name})
+}

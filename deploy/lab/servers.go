@@ -1,0 +1,203 @@
+package lab
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/cert"
+	"k8s.io/client-go/util/keyutil"
+
+	"github.com/nodemend/nodemend/deploy/lab/internal/binaries"
+	"github.com/nodemend/nodemend/deploy/lab/internal/proc"
+)
+
+const loopback = "127.0.0.1"
+
+var errPortTaken = errors.New("address already in use")
+
+// The node lifecycle controller is left out: simulated nodes send no heartbeat,
+// so it would mark them unreachable and evict their pods.
+var controllers = []string{
+	"daemonset-controller", "deployment-controller", "replicaset-controller", "statefulset-controller", "job-controller",
+	"endpointslice-controller", "disruption-controller", "garbage-collector-controller", "serviceaccount-controller",
+}
+
+type server struct {
+	name    string
+	process *proc.Process
+}
+
+func (c *Cluster) startAPIServer(ctx context.Context, etcd, apiServer string) error {
+	ports, err := freePorts(3)
+	if err != nil {
+		return err
+	}
+	etcdURL, peerURL := "http://"+net.JoinHostPort(loopback, ports[0]), "http://"+net.JoinHostPort(loopback, ports[1])
+	err = c.startServer("etcd", etcd,
+		"--data-dir="+c.path("etcd"), "--unsafe-no-fsync", "--log-level=warn",
+		"--listen-client-urls="+etcdURL, "--advertise-client-urls="+etcdURL,
+		"--listen-peer-urls="+peerURL, "--initial-advertise-peer-urls="+peerURL, "--initial-cluster=default="+peerURL)
+	if err != nil {
+		return err
+	}
+	if err := c.createCredentials("https://" + net.JoinHostPort(loopback, ports[2])); err != nil {
+		return err
+	}
+	args := []string{
+		"--etcd-servers=" + etcdURL,
+		"--bind-address=" + loopback, "--secure-port=" + ports[2],
+		"--advertise-address=" + loopback, "--endpoint-reconciler-type=none", // Endpoints cannot hold a loopback address.
+		"--cert-dir=" + c.Dir, "--tls-cert-file=" + c.path("server.crt"), "--tls-private-key-file=" + c.path("server.key"),
+		"--token-auth-file=" + c.path("tokens.csv"), "--authorization-mode=Node,RBAC",
+		"--service-account-issuer=https://kubernetes.default.svc",
+		"--service-account-key-file=" + c.path("accounts.key"), "--service-account-signing-key-file=" + c.path("accounts.key"),
+		"--service-cluster-ip-range=10.96.0.0/16",
+		// Each needs a controller: to make default accounts, and to lift a new node's not-ready taint.
+		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
+		"--delete-collection-workers=8",
+	}
+	if !c.options.NoAudit {
+		auditArgs, err := c.configureAudit()
+		if err != nil {
+			return err
+		}
+		args = append(args, auditArgs...)
+	}
+	if err := c.startServer("kube-apiserver", apiServer, args...); err != nil {
+		return err
+	}
+	return c.waitForServers(ctx, "the API server", func(ctx context.Context) error {
+		if err := c.Admin.CoreV1().RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error(); err != nil {
+			return err
+		}
+		_, err := c.Admin.CoreV1().Namespaces().Get(ctx, metav1.NamespaceDefault, metav1.GetOptions{})
+		return err
+	})
+}
+
+// createCredentials writes the server's keys and sets up the administrator's clients.
+func (c *Cluster) createCredentials(url string) error {
+	certificate, key, err := cert.GenerateSelfSignedCertKey(loopback, nil, nil)
+	if err != nil {
+		return err
+	}
+	accountsKey, err := keyutil.MakeEllipticPrivateKeyPEM()
+	if err != nil {
+		return err
+	}
+	token := rand.Text()
+	for name, content := range map[string][]byte{
+		"server.crt": certificate, "server.key": key, "accounts.key": accountsKey,
+		"tokens.csv": []byte(token + ",admin,admin,system:masters\n"),
+	} {
+		if err := os.WriteFile(c.path(name), content, 0o600); err != nil {
+			return err
+		}
+	}
+	c.AdminConfig = &rest.Config{
+		Host: url, BearerToken: token, TLSClientConfig: rest.TLSClientConfig{CAData: certificate},
+		QPS: -1, WarningHandler: rest.NoWarnings{},
+	}
+	if c.AdminKubeconfig, err = c.WriteKubeconfig("admin", c.AdminConfig); err != nil {
+		return err
+	}
+	if c.dynamic, err = dynamic.NewForConfig(c.AdminConfig); err != nil {
+		return err
+	}
+	protobuf := rest.CopyConfig(c.AdminConfig)
+	protobuf.ContentType = runtime.ContentTypeProtobuf
+	c.Admin, err = kubernetes.NewForConfig(protobuf)
+	return err
+}
+
+func (c *Cluster) startControllers(ctx context.Context, programs binaries.Kubernetes) error {
+	common := []string{"--kubeconfig=" + c.AdminKubeconfig, "--leader-elect=false", "--secure-port=0"}
+	if err := c.startServer("kube-scheduler", programs.Scheduler, common...); err != nil {
+		return err
+	}
+	err := c.startServer("kube-controller-manager", programs.ControllerManager,
+		append(common, "--controllers="+strings.Join(controllers, ","), "--kube-api-qps=500", "--kube-api-burst=500")...)
+	if err != nil {
+		return err
+	}
+	// It serves no health port here, so its first piece of work is the sign of life.
+	return c.waitForServers(ctx, "the controller manager", func(ctx context.Context) error {
+		_, err := c.Admin.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{})
+		return err
+	})
+}
+
+func (c *Cluster) startServer(name, program string, args ...string) error {
+	log, err := os.Create(c.path(name + ".log"))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = log.Close() }() // The child has its own descriptor.
+	cmd := exec.Command(program, args...)
+	cmd.Stdout, cmd.Stderr = log, log
+	cmd.Env = []string{} // A user's ETCD_* or proxy variables would reconfigure the server.
+	process, err := proc.Start(cmd)
+	if err != nil {
+		return fmt.Errorf("start %s: %w", name, err)
+	}
+	c.servers = append(c.servers, server{name: name, process: process})
+	return nil
+}
+
+// waitForServers waits until probe succeeds, and fails at once if a server exits.
+func (c *Cluster) waitForServers(ctx context.Context, what string, probe func(context.Context) error) error {
+	var lastProbe error
+	err := WaitFor(ctx, what, func(ctx context.Context) (bool, error) {
+		for _, s := range c.servers {
+			select {
+			case <-s.process.Done():
+				return false, c.exitError(s.name)
+			default:
+			}
+		}
+		lastProbe = probe(ctx)
+		return lastProbe == nil, nil
+	})
+	if errors.Is(err, context.DeadlineExceeded) {
+		return errors.Join(err, lastProbe)
+	}
+	return err
+}
+
+func (c *Cluster) exitError(name string) error {
+	log, err := os.ReadFile(c.path(name + ".log"))
+	if err != nil {
+		return fmt.Errorf("%s exited: %w", name, err)
+	}
+	const tailBytes = 2000
+	tail := string(log[max(0, len(log)-tailBytes):])
+	if strings.Contains(tail, errPortTaken.Error()) {
+		return fmt.Errorf("%s exited: %w", name, errPortTaken)
+	}
+	return fmt.Errorf("%s exited; its log ends:\n%s", name, tail)
+}
+
+func freePorts(count int) ([]string, error) {
+	var ports []string
+	for range count {
+		listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.ParseIP(loopback)})
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = listener.Close() }() // Held until all are chosen, so that they differ.
+		ports = append(ports, strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
+	}
+	return ports, nil
+}
