@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -128,15 +127,6 @@ func (c *Cluster) Stop() {
 		}
 		c.removeDir()
 	})
-}
-
-// BuildNodemend builds the repository's binary into Dir and returns its path.
-func (c *Cluster) BuildNodemend(ctx context.Context) (string, error) {
-	binary := c.path("nodemend")
-	build := exec.Command("go", "build", "-buildvcs=false", "-o", binary, ".")
-	build.Dir = c.root
-	_, err := proc.Output(ctx, build)
-	return binary, err
 }
 
 func (c *Cluster) path(name string) string { return filepath.Join(c.Dir, name) }

@@ -3,6 +3,7 @@ package proc
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"os/exec"
@@ -68,22 +69,23 @@ func (p *Process) killGroup() {
 	_ = syscall.Kill(-p.pid, syscall.SIGKILL) // It fails only if the group is already gone.
 }
 
-// Output runs cmd until it or ctx ends and returns its standard output.
-// An error includes the standard error.
-func Output(ctx context.Context, cmd *exec.Cmd) (string, error) {
-	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+// Run runs cmd until it or ctx ends.
+func Run(ctx context.Context, cmd *exec.Cmd) error {
 	p, err := Start(cmd)
 	if err != nil {
-		return "", err
+		return err
 	}
 	defer context.AfterFunc(ctx, p.Kill)()
 	<-p.done
-	if ctx.Err() != nil {
-		return "", ctx.Err()
-	}
-	if p.err != nil {
-		return "", fmt.Errorf("%s: %w: %s", cmd, p.err, bytes.TrimSpace(stderr.Bytes()))
+	return cmp.Or(ctx.Err(), p.err)
+}
+
+// Output is [Run], returning the standard output. An error includes the standard error.
+func Output(ctx context.Context, cmd *exec.Cmd) (string, error) {
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := Run(ctx, cmd); err != nil {
+		return "", fmt.Errorf("%s: %w: %s", cmd, err, bytes.TrimSpace(stderr.Bytes()))
 	}
 	return string(bytes.TrimSpace(stdout.Bytes())), nil
 }
