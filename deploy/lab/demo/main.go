@@ -1,0 +1,61 @@
+// Command demo breaks a local cluster in both ways that nodemend mends. It then
+// shows the repair, or with -stay leaves the cluster up for trying things by hand.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/nodemend/nodemend/deploy/lab"
+)
+
+const exitInterrupted = 130
+
+func main() {
+	binary := flag.String("nodemend", "bin/nodemend", "the `path` of the binary")
+	stay := flag.Bool("stay", false, "leave the broken cluster up until Ctrl-C")
+	flag.Parse()
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, *binary, *stay)
+	interrupted := ctx.Err() != nil
+	stop()
+	switch {
+	case err != nil && interrupted:
+		os.Exit(exitInterrupted)
+	case err != nil:
+		fmt.Fprintln(os.Stderr, "demo:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, binary string, stay bool) (err error) {
+	fmt.Println("Starting etcd and kube-apiserver on loopback.")
+	cluster, err := lab.Start(ctx, lab.Options{})
+	if err != nil {
+		return err
+	}
+	defer cluster.Stop()
+	policy, err := buildBrokenCluster(ctx, cluster)
+	if err != nil {
+		return err
+	}
+	kubelet, err := cluster.StartKubelet(ctx, lab.Behaviour{})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, kubelet.Stop()) }()
+
+	d := demo{cluster: cluster, binary: binary, policy: policy}
+	if stay {
+		d.invite()
+		<-ctx.Done()
+		return nil
+	}
+	return d.tour(ctx)
+}
