@@ -1,0 +1,149 @@
+// Package cluster talks to the API server, and turns its lists into small structs.
+package cluster
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/nodemend/nodemend/job/internal/permit"
+)
+
+const (
+	// Manager is the field manager of every write, and the start of the user agent.
+	Manager = "nodemend"
+
+	defaultNamespace = "nodemend"
+	ownNamespaceFile = "/var/run/secrets/kubernetes.io/serviceaccount/namespace"
+)
+
+// Target says which cluster to talk to. Every field may be empty.
+type Target struct {
+	Kubeconfig, Context, Server, Namespace string
+}
+
+// Client is a connection to one API server.
+type Client struct {
+	// Context and Server tell people which cluster this is.
+	Context, Server string
+	// Namespace holds nodemend's own objects.
+	Namespace string
+	// OwnPod is the UID of the pod that this process runs in, if any.
+	OwnPod types.UID
+
+	rest *rest.RESTClient
+	clock
+}
+
+// Connect reads the client configuration. It makes no request.
+func Connect(target Target, version string) (*Client, error) {
+	config, contextName, err := loadConfig(target)
+	if err != nil {
+		return nil, err
+	}
+	config.Host = cmp.Or(target.Server, config.Host)
+	client := &Client{
+		Context:   contextName,
+		Server:    withoutCredentials(config.Host),
+		Namespace: cmp.Or(target.Namespace, ownNamespace(), defaultNamespace),
+		OwnPod:    boundPod(config.BearerToken),
+	}
+
+	// Objects are decoded here, so the scheme needs only Status, for errors.
+	scheme := runtime.NewScheme()
+	metav1.AddToGroupVersion(scheme, schema.GroupVersion{Version: "v1"})
+	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+	config.UserAgent = Manager + "/" + version
+	config.WarningHandlerWithContext = rest.NoWarnings{}
+	// Batches bound the load. A rate limit on top would only spend the run's time.
+	config.QPS = -1
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return permit.Guard(client.follow(next)) })
+
+	if client.rest, err = rest.UnversionedRESTClientFor(config); err != nil {
+		return nil, fmt.Errorf("kubeconfig: context %q: %w", contextName, err)
+	}
+	return client, nil
+}
+
+func loadConfig(target Target) (*rest.Config, string, error) {
+	if target.Kubeconfig == "" && target.Context == "" && os.Getenv(clientcmd.RecommendedConfigPathEnvVar) == "" {
+		config, err := rest.InClusterConfig()
+		if err == nil {
+			return config, "in-cluster", nil
+		}
+		if !errors.Is(err, rest.ErrNotInCluster) && !errors.Is(err, os.ErrNotExist) {
+			return nil, "", fmt.Errorf("the pod's service account: %w", err)
+		}
+	}
+
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = target.Kubeconfig
+	rules.MigrationRules = nil
+	file, err := rules.Load()
+	if err != nil {
+		return nil, "", fmt.Errorf("kubeconfig: %w", err)
+	}
+	// Unlike the deferred loader, this one never falls back to another cluster.
+	name := cmp.Or(target.Context, file.CurrentContext)
+	if name == "" {
+		return nil, "", fmt.Errorf("kubeconfig: no current context in %s; set --kubeconfig, --context or KUBECONFIG, or run in a pod with a service account token",
+			strings.Join(rules.GetLoadingPrecedence(), ", "))
+	}
+	config, err := clientcmd.NewNonInteractiveClientConfig(*file, name, &clientcmd.ConfigOverrides{}, rules).ClientConfig()
+	if err != nil {
+		return nil, "", fmt.Errorf("kubeconfig: %w", err)
+	}
+	return config, name, nil
+}
+
+func ownNamespace() string {
+	text, _ := os.ReadFile(ownNamespaceFile) // absent outside a pod
+	return strings.TrimSpace(string(text))
+}
+
+// boundPod reads the pod's UID from a service account token. A hostNetwork pod
+// has the node's hostname, so the token is the only source that needs no setting.
+func boundPod(token string) types.UID {
+	parts := strings.Split(token, ".")
+	if len(parts) != 3 {
+		return ""
+	}
+	payload, err := base64.RawURLEncoding.DecodeString(parts[1])
+	if err != nil {
+		return ""
+	}
+	var claims struct {
+		Kubernetes struct {
+			Pod struct {
+				UID types.UID `json:"uid"`
+			} `json:"pod"`
+		} `json:"kubernetes.io"`
+	}
+	if json.Unmarshal(payload, &claims) != nil {
+		return ""
+	}
+	return claims.Kubernetes.Pod.UID
+}
+
+func withoutCredentials(server string) string {
+	parsed, err := url.Parse(server)
+	if err != nil {
+		return server
+	}
+	parsed.User = nil
+	return parsed.String()
+}

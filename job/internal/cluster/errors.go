@@ -1,0 +1,66 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodemend/nodemend/job/internal/permit"
+	"github.com/nodemend/nodemend/report"
+)
+
+// IsGone reports whether the API server said that the object does not exist.
+// A 404 page from a proxy says no such thing.
+func IsGone(err error) bool {
+	return apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err)
+}
+
+// WasRefused reports whether a write certainly did not land. After any other
+// error it may have, and only a later read can tell.
+func WasRefused(err error) bool {
+	code := statusCode(err)
+	return errors.Is(err, permit.ErrRefused) ||
+		code >= http.StatusBadRequest && code < http.StatusInternalServerError && code != http.StatusRequestTimeout
+}
+
+// IsTrouble reports whether an error speaks of the server's health rather than of one object.
+func IsTrouble(err error) bool {
+	code := statusCode(err)
+	return err != nil && (!WasRefused(err) || code == http.StatusTooManyRequests || code == http.StatusUnauthorized)
+}
+
+// BudgetRefusal returns the server's explanation if a disruption budget refused
+// an eviction. Throttling has the same status code, but not this cause.
+func BudgetRefusal(err error) (explanation string, refused bool) {
+	cause, refused := apierrors.StatusCause(err, policyv1.DisruptionBudgetCause)
+	return cause.Message, refused && apierrors.IsTooManyRequests(err)
+}
+
+// Reason is the server's reason for a failed request, or the nearest one if it gave none.
+func Reason(err error) report.Reason {
+	reason := apierrors.ReasonForError(err)
+	switch {
+	case reason != metav1.StatusReasonUnknown:
+	case errors.Is(err, context.DeadlineExceeded):
+		reason = metav1.StatusReasonTimeout
+	case WasRefused(err):
+		reason = metav1.StatusReasonBadRequest
+	case statusCode(err) != 0:
+		reason = metav1.StatusReasonInternalError
+	default:
+		reason = metav1.StatusReasonServiceUnavailable
+	}
+	return report.Reason(reason)
+}
+
+func statusCode(err error) int32 {
+	var status apierrors.APIStatus
+	if errors.As(err, &status) {
+		return status.Status().Code
+	}
+	return 0
+}

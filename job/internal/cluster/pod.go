@@ -1,0 +1,66 @@
+package cluster
+
+import (
+	"net/netip"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Pod is the part of a Pod that the checks need.
+type Pod struct {
+	Namespace, Name, Node string
+	UID                   types.UID
+	Created               time.Time
+	// Owner is the pod's controller, or zero.
+	Owner Owner
+	IPs   []netip.Addr
+
+	HostNetwork, Mirror, Skipped, Ready, Terminating, Finished bool
+}
+
+// Owner identifies a pod's controller.
+type Owner struct {
+	APIVersion string    `json:"apiVersion"`
+	Kind       string    `json:"kind"`
+	Name       string    `json:"name"`
+	UID        types.UID `json:"uid"`
+}
+
+// Ref names this incarnation of the pod.
+func (p *Pod) Ref() Ref { return Pods.Named(p.Namespace, p.Name).WithUID(p.UID) }
+
+// Live reports whether the pod runs or is yet to.
+func (p *Pod) Live() bool { return !p.Terminating && !p.Finished }
+
+// ProjectPod keeps what the checks need of a Pod.
+func ProjectPod(pod *corev1.Pod) *Pod {
+	_, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
+	small := &Pod{
+		Namespace:   pod.Namespace,
+		Name:        pod.Name,
+		Node:        pod.Spec.NodeName,
+		UID:         pod.UID,
+		Created:     pod.CreationTimestamp.UTC(),
+		HostNetwork: pod.Spec.HostNetwork,
+		Mirror:      mirror,
+		Skipped:     asksToSkip(pod.Labels, pod.Annotations),
+		Terminating: pod.DeletionTimestamp != nil,
+		Finished:    pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed,
+	}
+	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
+		small.Owner = Owner{APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name, UID: owner.UID}
+	}
+	small.IPs = appendIP(nil, pod.Status.PodIP)
+	for _, ip := range pod.Status.PodIPs {
+		small.IPs = appendIP(small.IPs, ip.IP)
+	}
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodReady {
+			small.Ready = condition.Status == corev1.ConditionTrue
+		}
+	}
+	return small
+}

@@ -1,0 +1,108 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"time"
+
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+)
+
+// requestTimeout keeps one hung request for a single object from using up the run.
+const requestTimeout = 12 * time.Second
+
+// Get reads one object.
+func Get[T any](ctx context.Context, c *Client, ref Ref) (*T, error) {
+	return send[T](ctx, c.request(http.MethodGet, ref), "read", ref)
+}
+
+// Create stores a new object in the collection that ref names.
+func Create[T any](ctx context.Context, c *Client, collection Ref, object *T) (*T, error) {
+	return send[T](ctx, withJSON(c.request(http.MethodPost, collection), object), "create", collection)
+}
+
+// Update replaces an object, if the resourceVersion in it is current.
+func Update[T any](ctx context.Context, c *Client, ref Ref, object *T) (*T, error) {
+	return send[T](ctx, withJSON(c.request(http.MethodPut, ref), object), "update", ref)
+}
+
+// Patch changes an object and returns the result.
+func Patch[T, P any](ctx context.Context, c *Client, ref Ref, kind types.PatchType, patch P) (*T, error) {
+	req := withJSON(c.request(http.MethodPatch, ref), patch).SetHeader("Content-Type", string(kind))
+	return send[T](ctx, req, "patch", ref)
+}
+
+// Delete removes the incarnation that ref names. A resourceVersion is a further precondition.
+func (c *Client) Delete(ctx context.Context, ref Ref, resourceVersion string) error {
+	options := metav1.NewPreconditionDeleteOptions(string(ref.UID))
+	if resourceVersion != "" {
+		options.Preconditions.ResourceVersion = &resourceVersion
+	}
+	ref.Protobuf = false
+	_, err := send[metav1.TypeMeta](ctx, withJSON(c.request(http.MethodDelete, ref), options), "delete", ref)
+	return err
+}
+
+// Evict asks for the eviction of the incarnation of a pod that ref names.
+func (c *Client) Evict(ctx context.Context, pod Ref) error {
+	eviction := policyv1.Eviction{
+		TypeMeta:      metav1.TypeMeta{APIVersion: "policy/v1", Kind: "Eviction"},
+		ObjectMeta:    metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
+		DeleteOptions: metav1.NewPreconditionDeleteOptions(string(pod.UID)),
+	}
+	// A budget's refusal can carry Retry-After: 10, which client-go would obey ten times.
+	req := withJSON(c.request(http.MethodPost, pod.Sub("eviction")), eviction).MaxRetries(0)
+	_, err := send[metav1.Status](ctx, req, "evict", pod)
+	return err
+}
+
+func (c *Client) request(method string, ref Ref) *rest.Request {
+	root := "/apis"
+	if ref.Group == "" {
+		root = "/api"
+	}
+	req := c.rest.Verb(method).AbsPath(root, ref.Group, ref.Version).
+		NamespaceIfScoped(ref.Namespace, ref.Namespace != "").Resource(ref.Plural)
+	if ref.Name != "" {
+		req.Name(ref.Name)
+	}
+	if ref.Subresource != "" {
+		req.SubResource(ref.Subresource)
+	}
+	if method != http.MethodGet && method != http.MethodDelete {
+		req.Param("fieldManager", Manager)
+	}
+	if ref.Protobuf {
+		return req.SetHeader("Accept", runtime.ContentTypeProtobuf+", "+runtime.ContentTypeJSON)
+	}
+	return req.SetHeader("Accept", runtime.ContentTypeJSON)
+}
+
+func withJSON[T any](req *rest.Request, body T) *rest.Request {
+	text, err := json.Marshal(body)
+	if err != nil {
+		panic(err) // every body is a struct of plain values
+	}
+	return req.SetHeader("Content-Type", runtime.ContentTypeJSON).Body(text)
+}
+
+func send[T any](ctx context.Context, req *rest.Request, verb string, ref Ref) (*T, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	result := req.Do(ctx)
+	if err := result.Error(); err != nil {
+		return nil, fmt.Errorf("%s %s: %w", verb, ref, err)
+	}
+	body, _ := result.Raw() // its error is the one above
+	object := new(T)
+	if err := decodeObject(body, object); err != nil {
+		return nil, fmt.Errorf("%s %s: %w", verb, ref, err)
+	}
+	return object, nil
+}
