@@ -1,0 +1,127 @@
+// Package apply is the gate that every fix passes. It alone knows of dry runs,
+// the budget, the deadline and the Lease, so a plan cannot differ from a run.
+package apply
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+
+	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/plan"
+	"github.com/nodemend/nodemend/report"
+)
+
+// Lease is the right to write.
+type Lease interface {
+	// Held returns an error once the Lease is known or feared to be lost.
+	Held() error
+	// Confirm asks the server whether the Lease is still held.
+	Confirm(ctx context.Context) error
+}
+
+// Gate applies one plan. Its fields are set before [Gate.Apply].
+type Gate struct {
+	Client *cluster.Client
+	// Lease is nil in a dry run.
+	Lease     Lease
+	Log       *slog.Logger
+	BatchSize int
+	MaxFixes  int
+
+	// waiting fixes lack budget or room; ready ones have both, and are yet to be sent.
+	waiting, ready []*plan.Fix
+	spent          int
+	troubles       map[report.CheckName]int
+	poller         poller
+	outcome        Outcome
+}
+
+// Outcome is what came of a plan.
+type Outcome struct {
+	Findings []report.Finding
+	Warnings []report.Notice
+	// Errors say why the gate stopped early, unless it merely ran out of time.
+	Errors []error
+}
+
+// Apply sends the plan's fixes in batches until none can go on or ctx ends.
+// Every finding of the plan is in the outcome, even after a panic.
+func (g *Gate) Apply(ctx context.Context, p plan.Plan) Outcome {
+	g.troubles = map[report.CheckName]int{}
+	g.accept(p)
+	if g.Lease == nil {
+		g.conclude(plan.Verdict{Outcome: report.OutcomePlanned}, g.admit()...)
+		g.holdWaiting()
+		return g.outcome
+	}
+
+	switch err := g.drive(ctx); {
+	case err == nil:
+	case ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))):
+		g.stop(plan.Deferred(report.ReasonDeadline, ""))
+	default:
+		g.outcome.Errors = append(g.outcome.Errors, err)
+		g.stop(plan.Deferred(report.ReasonWaiting, "the run stopped early"))
+	}
+	g.holdWaiting()
+	return g.outcome
+}
+
+// accept takes in a plan, or the one that replaces a fix.
+func (g *Gate) accept(p plan.Plan) {
+	g.outcome.Findings = append(g.outcome.Findings, p.Findings...)
+	g.outcome.Warnings = append(g.outcome.Warnings, p.Warnings...)
+	g.waiting = append(plan.Order(p.Fixes), g.waiting...)
+}
+
+// admit takes the fixes that have budget and room out of the waiting ones.
+func (g *Gate) admit() (admitted []*plan.Fix) {
+	admitted, g.waiting = plan.Admit(g.waiting, g.MaxFixes-g.spent)
+	g.spent += len(admitted)
+	return admitted
+}
+
+// stop gives up on the fixes that nothing but the end of the run holds back.
+func (g *Gate) stop(verdict plan.Verdict) {
+	g.withdraw(func(*plan.Fix) bool { return true })
+	g.conclude(verdict, g.admit()...)
+}
+
+// withdraw takes back the intents of the chosen ready fixes, and lets them wait again.
+func (g *Gate) withdraw(chosen func(*plan.Fix) bool) {
+	var withdrawn []*plan.Fix
+	g.ready = slices.DeleteFunc(g.ready, func(fix *plan.Fix) bool {
+		if chosen(fix) {
+			withdrawn = append(withdrawn, fix)
+			return true
+		}
+		return false
+	})
+	for _, fix := range withdrawn {
+		fix.Step.Settle(plan.Result{})
+	}
+	g.spent -= len(withdrawn)
+	g.waiting = append(withdrawn, g.waiting...)
+}
+
+// holdWaiting says of each fix that never started what held it back.
+func (g *Gate) holdWaiting() {
+	for _, fix := range g.waiting {
+		if fix.Lane != nil && (fix.Lane.Room() <= 0 || g.spent < g.MaxFixes) {
+			g.conclude(fix.Lane.Hold(), fix)
+		} else {
+			g.conclude(plan.Deferred(report.ReasonMaxFixes, ""), fix)
+		}
+	}
+	g.waiting = nil
+}
+
+func (g *Gate) conclude(verdict plan.Verdict, fixes ...*plan.Fix) {
+	for _, fix := range fixes {
+		for _, finding := range fix.Findings {
+			g.outcome.Findings = append(g.outcome.Findings, verdict.On(finding))
+		}
+	}
+}

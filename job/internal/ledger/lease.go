@@ -1,0 +1,220 @@
+// Package ledger holds what outlasts a run: the Lease that lets one run write at a time.
+package ledger
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/parallel"
+	"github.com/nodemend/nodemend/job/internal/permit"
+)
+
+const (
+	leaseName = "nodemend"
+	// leaseDuration is how long a killed holder keeps others out.
+	leaseDuration = 40 * time.Second
+	// trustFor is how long after a renewal a holder may start a write. What is left
+	// of leaseDuration covers that write's timeout and the error of the clocks.
+	trustFor      = 24 * time.Second
+	renewInterval = 8 * time.Second
+	retryInterval = 250 * time.Millisecond
+)
+
+// ErrLeaseLost ends a run's writes.
+var ErrLeaseLost = errors.New("the Lease was lost, so this run stopped writing")
+
+// HeldError says that another run holds the Lease.
+type HeldError struct{ Holder string }
+
+func (e *HeldError) Error() string { return "another run holds the Lease: " + e.Holder }
+
+// Lease is held by the one run that may write. client-go's leader election is
+// made for daemons: it cannot give up waiting, and compares local clocks.
+type Lease struct {
+	client   *cluster.Client
+	identity string
+
+	mu     sync.Mutex // guards object, and orders its updates
+	object *coordinationv1.Lease
+
+	trustedUntil atomic.Pointer[time.Time] // nil once lost
+	stopRenewing func()
+}
+
+// Acquire takes the Lease, waiting for another holder for at most wait, or until ctx ends.
+func Acquire(ctx context.Context, client *cluster.Client, wait time.Duration) (*Lease, error) {
+	host, _ := os.Hostname() // only a courtesy to whoever finds the Lease held
+	l := &Lease{client: client, identity: host + "_" + rand.Text()[:10]}
+	giveUp := time.Now().Add(wait)
+	var held *HeldError
+	for {
+		switch err := l.tryAcquire(ctx); {
+		case err == nil:
+			l.keepRenewing(ctx)
+			return l, nil
+		case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err):
+			held = &HeldError{Holder: "one that started at the same moment"}
+		case errors.As(err, &held), held != nil && ctx.Err() != nil:
+		default:
+			return nil, err
+		}
+		if time.Now().After(giveUp) || !parallel.Sleep(ctx, retryInterval) {
+			return nil, held
+		}
+	}
+}
+
+func leaseRef(client *cluster.Client) cluster.Ref {
+	return cluster.Leases.Named(client.Namespace, leaseName)
+}
+
+func holderOf(lease *coordinationv1.Lease) string { return ptr.Deref(lease.Spec.HolderIdentity, "") }
+
+func isHeld(lease *coordinationv1.Lease, now time.Time) bool {
+	if holderOf(lease) == "" || lease.Spec.RenewTime == nil {
+		return false
+	}
+	duration := time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second
+	// A renewal far in the future was stamped by a wrong clock, and must not keep everyone out.
+	return now.Sub(lease.Spec.RenewTime.Time).Abs() < duration
+}
+
+func (l *Lease) tryAcquire(ctx context.Context) error {
+	lease, err := cluster.Get[coordinationv1.Lease](ctx, l.client, leaseRef(l.client))
+	switch {
+	case cluster.IsGone(err):
+		lease = &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: leaseName}}
+	case err != nil:
+		return err
+	case isHeld(lease, l.client.Now()):
+		return &HeldError{Holder: holderOf(lease)}
+	}
+	lease.Spec = coordinationv1.LeaseSpec{
+		HolderIdentity:       &l.identity,
+		LeaseDurationSeconds: new(int32(leaseDuration.Seconds())),
+		AcquireTime:          new(metav1.NewMicroTime(l.client.Now())),
+	}
+
+	// A signal must not cut this write short, or the Lease could be held with nobody to release it.
+	writeCtx, cancel := parallel.Outlive(ctx, time.Second)
+	defer cancel()
+	err = l.write(writeCtx, lease)
+	if cluster.IsGone(err) && lease.ResourceVersion == "" {
+		return fmt.Errorf("%w; create that namespace, or name another in NODEMEND_NAMESPACE", err)
+	}
+	if err != nil && !cluster.WasRefused(err) {
+		if l.reread(writeCtx) == nil { // only the reply was lost
+			return l.write(writeCtx, l.object.DeepCopy())
+		}
+	}
+	return err
+}
+
+// write stores the Lease with a new renewal time.
+func (l *Lease) write(ctx context.Context, lease *coordinationv1.Lease) (err error) {
+	ctx = permit.Grant(ctx, func() error { return nil })
+	trustedUntil := time.Now().Add(trustFor)
+	lease.Spec.RenewTime = new(metav1.NewMicroTime(l.client.Now()))
+	if lease.ResourceVersion == "" {
+		lease, err = cluster.Create(ctx, l.client, cluster.Leases.In(l.client.Namespace), lease)
+	} else {
+		lease, err = cluster.Update(ctx, l.client, leaseRef(l.client), lease)
+	}
+	if err == nil {
+		l.object = lease
+		l.trustedUntil.Store(&trustedUntil)
+	}
+	return err
+}
+
+// read returns the Lease if it is still ours.
+func (l *Lease) read(ctx context.Context) (*coordinationv1.Lease, error) {
+	lease, err := cluster.Get[coordinationv1.Lease](ctx, l.client, leaseRef(l.client))
+	if cluster.IsGone(err) || err == nil && holderOf(lease) != l.identity {
+		l.trustedUntil.Store(nil)
+		return nil, ErrLeaseLost
+	}
+	return lease, err
+}
+
+func (l *Lease) reread(ctx context.Context) error {
+	lease, err := l.read(ctx)
+	if err == nil {
+		l.object = lease
+	}
+	return err
+}
+
+// update edits the Lease if it is still ours. After a failure it reads the Lease and
+// tries once more: someone may have annotated it, or an earlier reply was lost.
+func (l *Lease) update(ctx context.Context, edit func(*coordinationv1.Lease)) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	attempt := func() error {
+		lease := l.object.DeepCopy()
+		edit(lease)
+		return l.write(ctx, lease)
+	}
+	if l.trustedUntil.Load() == nil {
+		return ErrLeaseLost
+	}
+	if attempt() == nil {
+		return nil
+	}
+	if err := l.reread(ctx); err != nil {
+		return err
+	}
+	return attempt()
+}
+
+// keepRenewing renews past the end of ctx, since a run still writes while it winds up.
+func (l *Lease) keepRenewing(ctx context.Context) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var renewer sync.WaitGroup
+	renewer.Go(func() {
+		for parallel.Sleep(ctx, renewInterval) {
+			// Held starts to fail if no renewal succeeds in time.
+			_ = parallel.Catch(func() error { return l.update(ctx, func(*coordinationv1.Lease) {}) })
+		}
+	})
+	l.stopRenewing = func() { cancel(); renewer.Wait() }
+}
+
+// Held returns [ErrLeaseLost] once the Lease is lost, or has gone unrenewed for too long.
+func (l *Lease) Held() error {
+	if until := l.trustedUntil.Load(); until == nil || time.Now().After(*until) {
+		return ErrLeaseLost
+	}
+	return nil
+}
+
+// Confirm asks the server whether the Lease is still ours.
+func (l *Lease) Confirm(ctx context.Context) error {
+	if _, err := l.read(ctx); err != nil {
+		return err
+	}
+	return l.Held()
+}
+
+// Release lets the next run in at once.
+func (l *Lease) Release(ctx context.Context) error {
+	l.stopRenewing()
+	defer l.trustedUntil.Store(nil)
+	err := l.update(ctx, func(lease *coordinationv1.Lease) { lease.Spec.HolderIdentity = nil })
+	if errors.Is(err, ErrLeaseLost) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,77 @@
+// Package plan describes what a check found and what it would do about it, and
+// decides which fixes fit a run's budget. Nothing here has a side effect.
+package plan
+
+import (
+	"context"
+	"time"
+
+	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/report"
+)
+
+// Plan is one check's view of the cluster.
+type Plan struct {
+	// Findings are those that no write of this run can mend. Each has its outcome.
+	Findings []report.Finding
+	Fixes    []*Fix
+	Warnings []report.Notice
+	// Waiting, if set, says what the check waits for before it looks at anything.
+	Waiting string
+}
+
+// Add appends another plan's contents.
+func (p *Plan) Add(other Plan) {
+	p.Findings = append(p.Findings, other.Findings...)
+	p.Fixes = append(p.Fixes, other.Fixes...)
+	p.Warnings = append(p.Warnings, other.Warnings...)
+}
+
+// Hold reports findings that get no fix.
+func (p *Plan) Hold(verdict Verdict, findings ...report.Finding) {
+	for _, finding := range findings {
+		p.Findings = append(p.Findings, verdict.On(finding))
+	}
+}
+
+// Fix mends one object.
+type Fix struct {
+	Object cluster.Ref
+	// Findings are what the fix mends. There is at least one, and the gate sets their outcome.
+	Findings []report.Finding
+	// Action is the UpperCamelCase reason of the Event that records the fix.
+	Action string
+	// Urgent fixes go before their check's others.
+	Urgent bool
+	// FailedAt is when the fix last failed. Fixes that never did go first.
+	FailedAt time.Time
+	// Lane, if set, limits how many of its fixes are under way.
+	Lane Lane
+	Step Step
+}
+
+// Check is the check that planned the fix.
+func (f *Fix) Check() report.CheckName { return f.Findings[0].Check }
+
+// Step is the work of a fix. Only the gate calls it.
+type Step interface {
+	// Intend notes what is about to be sent.
+	Intend()
+	// Send does the work. Several steps send at once, so it shares no state with them.
+	Send(ctx context.Context) Result
+	// Settle follows every Intend, with the zero Result if nothing was sent. It may
+	// return a plan that takes the place of the fix, such as a second try.
+	Settle(Result) *Plan
+}
+
+// Lane paces fixes that must not all happen at once, such as one owner's evictions.
+type Lane interface {
+	// Room is how many more fixes may start now.
+	Room() int
+	// Moving reports whether waiting can make room.
+	Moving() bool
+	// Refresh reads what decides the room. Several lanes refresh at once.
+	Refresh(ctx context.Context) error
+	// Hold is the verdict on a fix that found no room.
+	Hold() Verdict
+}

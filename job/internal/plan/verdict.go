@@ -1,0 +1,93 @@
+package plan
+
+import (
+	"errors"
+
+	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/permit"
+	"github.com/nodemend/nodemend/report"
+)
+
+// Verdict is what came of a finding.
+type Verdict struct {
+	Outcome report.Outcome
+	Reason  report.Reason
+	// Detail is added to the finding's message.
+	Detail string
+	Hint   string
+}
+
+// Deferred is the verdict on a finding that a later run will fix.
+func Deferred(reason report.Reason, detail string) Verdict {
+	return Verdict{Outcome: report.OutcomeDeferred, Reason: reason, Detail: detail}
+}
+
+// Manual is the verdict on a finding that a person must fix.
+func Manual(reason report.Reason, hint string) Verdict {
+	return Verdict{Outcome: report.OutcomeManual, Reason: reason, Hint: hint}
+}
+
+// Skipped is the verdict on an object that carries nodemend.io/skip.
+func Skipped(object cluster.Ref) Verdict {
+	return Manual(report.ReasonSkipped, object.String()+" has nodemend.io/skip=true; remove that label or annotation to have this fixed")
+}
+
+// On returns the finding with the verdict applied.
+func (v Verdict) On(finding report.Finding) report.Finding {
+	finding.Outcome, finding.Reason = v.Outcome, v.Reason
+	if v.Detail != "" {
+		finding.Message += "; " + v.Detail
+	}
+	if v.Hint != "" {
+		finding.Hint = v.Hint
+	}
+	return finding
+}
+
+// Result is what came of sending a fix. It is zero if nothing was sent.
+type Result struct {
+	Verdict
+	// Unsure is set if the write may have landed although it failed.
+	Unsure bool
+	// Trouble is set if the failure speaks of the server's health, not of the object.
+	Trouble bool
+}
+
+// Landed reports whether the write was accepted.
+func (r Result) Landed() bool { return r.Outcome == report.OutcomeFixed }
+
+// Changed is the result of a fix that the object has overtaken.
+func Changed(detail string) Result {
+	return Result{Verdict: Deferred(report.ReasonChanged, detail)}
+}
+
+// Wrote is the result of a write to the API server that ended with err.
+func Wrote(err error) Result {
+	switch {
+	case err == nil:
+		return Result{Verdict: Verdict{Outcome: report.OutcomeFixed}}
+	case errors.Is(err, permit.ErrRefused):
+		return Result{}
+	}
+	return Result{
+		Verdict: Verdict{Outcome: report.OutcomeFailed, Reason: cluster.Reason(err), Detail: err.Error()},
+		Unsure:  !cluster.WasRefused(err),
+		Trouble: cluster.IsTrouble(err),
+	}
+}
+
+// Unread is the result of a fix that wrote nothing because a read before it failed.
+func Unread(err error) Result {
+	result := Wrote(err)
+	result.Unsure = false
+	return result
+}
+
+// About starts a finding on an object.
+func About(object cluster.Ref, check report.CheckName, code report.Code, node, message string) report.Finding {
+	return report.Finding{
+		Check: check, Code: code,
+		Kind: object.Kind, Namespace: object.Namespace, Name: object.Name,
+		Node: node, Message: message,
+	}
+}
