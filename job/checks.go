@@ -1,0 +1,13 @@
+package job
+
+import (
+	"github.com/nodemend/nodemend/job/internal/check"
+	"github.com/nodemend/nodemend/job/internal/checks/nodemeta"
+	"github.com/nodemend/nodemend/job/internal/checks/podip"
+)
+
+// allChecks observe in this order. pod-ip is first because pods must be listed before nodes.
+var allChecks = []check.Definition{
+	podip.Definition,
+	nodemeta.Definition,
+}

@@ -1,0 +1,104 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/nodemend/nodemend/job/internal/config"
+)
+
+type command struct {
+	name, operands, help     string
+	minOperands, maxOperands int
+	do                       func(context.Context, *invocation) int
+}
+
+func (c command) usage() string { return strings.TrimSpace(c.name + " " + c.operands) }
+
+// commands lists the commands as the help shows them. The first is the default.
+func commands() []command {
+	return []command{
+		{name: "run", help: "Find and fix, then print the summary. This is the default.", do: runCommand},
+		{name: "plan", help: "Show what a run would do, and write nothing.", do: planCommand},
+		{name: "validate", operands: "[FILE]", maxOperands: 1, help: "Check the settings and the policy without a cluster.", do: plain(validateCommand)},
+		{name: "version", help: "Print the version.", do: versionCommand},
+		{name: "help", maxOperands: 1, help: "Print this help.", do: helpCommand},
+	}
+}
+
+// plain adapts a command that prints no summary: its errors go to standard error.
+func plain(do func(context.Context, *invocation) error) func(context.Context, *invocation) int {
+	return func(ctx context.Context, inv *invocation) int {
+		for _, warning := range inv.Warnings {
+			inv.log.Warn(warning.Message)
+		}
+		var err error = badInputError{inv.badInput}
+		if inv.badInput == nil {
+			ctx, cancel := context.WithTimeout(ctx, inv.Timeout)
+			defer cancel()
+			err = do(ctx, inv)
+		}
+		notices := noticesOf(err)
+		for _, notice := range notices {
+			_, _ = fmt.Fprintln(inv.stderr, "nodemend:", notice.Message)
+		}
+		return exitCodeOf(notices)
+	}
+}
+
+func validateCommand(_ context.Context, inv *invocation) error {
+	if len(inv.operands) > 0 {
+		if inv.Policy = inv.operands[0]; inv.Policy == "" {
+			return badInputError{errors.New("validate: the file name is empty")}
+		}
+	}
+	policies, err := inv.loadPolicy()
+	if err != nil {
+		return err
+	}
+	text := "The settings are valid.\nPolicy:  " + describePolicies(policies) + "\n"
+	if policies != nil {
+		text += "policyDigest: " + policies.Digest() + "\n"
+	}
+	_, err = fmt.Fprint(inv.stdout, text)
+	return err
+}
+
+func helpCommand(_ context.Context, inv *invocation) int {
+	table := tabwriter.NewWriter(inv.stdout, 0, 0, 3, ' ', 0)
+	_, _ = fmt.Fprint(table, helpIntroduction)
+	for _, cmd := range commands() {
+		_, _ = fmt.Fprintf(table, "  %s\t%s\n", cmd.usage(), cmd.help)
+	}
+	_ = table.Flush()
+	_, _ = fmt.Fprint(inv.stdout, "\nSettings (a flag beats its variable):\n", config.Usage(), helpClosing)
+	return ExitOK
+}
+
+const helpIntroduction = `nodemend recreates hostNetwork pods that hold an address their node has lost, and
+keeps nodes' labels, annotations and taints in place. It runs once and exits.
+
+Usage: nodemend [COMMAND] [FLAGS]
+
+Commands:
+`
+
+const helpClosing = `
+A policy file:
+  apiVersion: nodemend.io/v1
+  kind: Policy
+  metadata: {name: production}
+  rules:
+    - name: gpu
+      nodes: ["gpu-*"]                 # or selector: example.org/pool=gpu
+      labels: {example.com/tier: gold}
+      taints: ["example.com/gpu=true:NoSchedule"]
+
+A node or pod with the label or annotation nodemend.io/skip=true is reported, never touched.
+
+Exit codes: 0 no error; 1 an error or a failed fix; 2 a bad setting or policy;
+3 something is left unfixed, with --fail-on-drift.
+`

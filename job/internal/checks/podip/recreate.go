@@ -1,0 +1,115 @@
+package podip
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/config"
+	"github.com/nodemend/nodemend/job/internal/plan"
+	"github.com/nodemend/nodemend/report"
+)
+
+// recreation removes one stale pod, so that its controller makes a new one.
+type recreation struct {
+	fix  *plan.Fix
+	lane *lane
+	pod  *cluster.Pod
+	node *cluster.Node
+}
+
+func newRecreation(l *lane, pod *cluster.Pod, node *cluster.Node, finding report.Finding) *plan.Fix {
+	fix := &plan.Fix{
+		Object:   pod.Ref(),
+		Findings: []report.Finding{finding},
+		Action:   "StaleAddress",
+		// Removing a pod that is not Ready costs its owner nothing.
+		Urgent: !pod.Ready,
+		Lane:   l,
+	}
+	fix.Step = &recreation{fix: fix, lane: l, pod: pod, node: node}
+	return fix
+}
+
+func (r *recreation) Intend() {
+	r.lane.roll.take(slot{Pod: r.pod.UID, Node: r.pod.Node, At: r.lane.check.Client.Now(), Addresses: usable(r.node)}, r.lane.listed)
+}
+
+func (r *recreation) Send(ctx context.Context) plan.Result {
+	if result, stale := r.confirm(ctx); !stale {
+		return result
+	}
+	client := r.lane.check.Client
+	var err error
+	if r.lane.check.Settings.PodAction == config.Delete {
+		err = client.Delete(ctx, r.pod.Ref(), "")
+	} else {
+		err = client.Evict(ctx, r.pod.Ref())
+	}
+
+	if explanation, refused := cluster.BudgetRefusal(err); refused {
+		return plan.Result{Verdict: plan.Deferred(report.ReasonDisruptionBudget, explanation)}
+	}
+	switch {
+	case cluster.IsGone(err):
+		return plan.Changed("the pod is gone")
+	case apierrors.IsConflict(err):
+		// Either the UID no longer holds or a budget was too busy, and only the pod tells which.
+		if result, stale := r.confirm(ctx); !stale {
+			return result
+		}
+		return plan.Result{Verdict: plan.Deferred(report.ReasonDisruptionBudget, "its disruption budget was being changed")}
+	}
+	return plan.Wrote(err)
+}
+
+// confirm reads the pod and its node again. If the pod should stay after all, the result says why.
+func (r *recreation) confirm(ctx context.Context) (result plan.Result, stale bool) {
+	c := r.lane.check
+	object, err := cluster.Get[corev1.Pod](ctx, c.Client, r.pod.Ref())
+	var node *cluster.Node
+	if err == nil {
+		node, err = c.Client.GetNode(ctx, r.pod.Node)
+	}
+	if cluster.IsGone(err) {
+		return plan.Changed("the pod or its node is gone"), false
+	}
+	if err != nil {
+		return plan.Unread(err), false
+	}
+
+	pod := cluster.ProjectPod(object)
+	if pod.UID != r.pod.UID || pod.Owner != r.pod.Owner || node.UID != r.node.UID ||
+		!c.Settings.PodSelector.Matches(object.Labels) || !c.InScope(node) || !usable(node).sameAs(usable(r.node)) {
+		return plan.Changed("the pod or its node changed since it was listed"), false
+	}
+	fault := diagnose(pod, node)
+	if fault == nil {
+		return plan.Changed("the pod is no longer stale"), false
+	}
+	verdict, held := obstacle(pod, node, fault)
+	return plan.Result{Verdict: verdict}, !held
+}
+
+func (r *recreation) Settle(result plan.Result) *plan.Plan {
+	switch {
+	case result.Landed():
+		return nil
+	case result.Unsure:
+		r.lane.unsure[r.pod.UID] = true
+		return nil
+	}
+	r.lane.roll.giveBack(r.pod.UID)
+	if result.Reason != report.ReasonDisruptionBudget {
+		return nil
+	}
+	instead := &plan.Plan{}
+	if r.lane.refused(result.Detail) {
+		instead.Fixes = []*plan.Fix{r.fix}
+	} else {
+		instead.Hold(r.lane.budgetVerdict(), r.fix.Findings...)
+	}
+	return instead
+}

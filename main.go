@@ -1,0 +1,20 @@
+// Command nodemend mends stale pod addresses and node metadata in a Kubernetes cluster, then exits.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/nodemend/nodemend/job"
+)
+
+func main() {
+	// A closed pipe must not kill a run that holds the Lease.
+	signal.Ignore(syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	code := job.Main(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	stop()
+	os.Exit(code)
+}
