@@ -1,0 +1,140 @@
+package nodemeta
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/glob"
+	"github.com/nodemend/nodemend/job/internal/nodekey"
+	"github.com/nodemend/nodemend/job/internal/policy"
+	"github.com/nodemend/nodemend/report"
+)
+
+var (
+	// Selectors read poolKey, so only rules by name may set it.
+	poolKey  = nodekey.Label("pool")
+	someKeys = []nodekey.Key{
+		nodekey.Label("a"), nodekey.Label("b"), nodekey.Annotation("a"), nodekey.Cordon,
+		nodekey.Taint("a", corev1.TaintEffectNoSchedule), nodekey.Taint("a", corev1.TaintEffectNoExecute), poolKey,
+	}
+)
+
+func pick[T any](random *rand.Rand, options ...T) T { return options[random.IntN(len(options))] }
+
+func randomValues(random *rand.Rand) nodekey.Values {
+	values := nodekey.Values{}
+	for _, key := range someKeys {
+		if random.IntN(3) == 0 {
+			if values[key] = pick(random, "", "x", "y"); key == nodekey.Cordon {
+				values[key] = nodekey.Cordoned
+			}
+		}
+	}
+	return values
+}
+
+func randomRules(random *rand.Rand) (rules []*policy.Rule) {
+	for i := range random.IntN(5) {
+		rule := &policy.Rule{Policy: "p", Name: fmt.Sprint(i), Nodes: glob.List{pick[glob.Pattern](random, "n1", "n*", "other")}, Values: randomValues(random)}
+		if random.IntN(2) == 0 {
+			rule.Selector = labels.SelectorFromSet(labels.Set{poolKey.Name: pick(random, "x", "y")})
+			delete(rule.Values, poolKey)
+		}
+		rule.Uncordon = rule.Values[nodekey.Cordon] == "" && random.IntN(4) == 0
+		rules = append(rules, rule)
+	}
+	return rules
+}
+
+func policyOf(rules []*policy.Rule) *policy.Set {
+	return &policy.Set{Policies: []policy.Policy{{Name: "p", Rules: rules}}}
+}
+
+// nodeWith builds a node, with its taints in a random order.
+func nodeWith(values nodekey.Values) *cluster.Node {
+	node := &cluster.Node{Name: "n1", UID: "uid", Labels: map[string]string{}, Annotations: map[string]string{}}
+	for key, value := range values {
+		switch key.Field {
+		case report.FieldLabel:
+			node.Labels[key.Name] = value
+		case report.FieldAnnotation:
+			node.Annotations[key.Name] = value
+		case report.FieldTaint:
+			node.Taints = append(node.Taints, corev1.Taint{Key: key.Name, Value: value, Effect: key.Effect})
+		case report.FieldCordon:
+			node.Unschedulable = true
+		}
+	}
+	return node
+}
+
+func applied(values nodekey.Values, edits []edit) nodekey.Values {
+	after := maps.Clone(values)
+	for _, e := range edits {
+		if delete(after, e.key); e.to != nil {
+			after[e.key] = *e.to
+		}
+	}
+	return after
+}
+
+func forSeeds(t *testing.T, property func(random *rand.Rand, live nodekey.Values, rules []*policy.Rule, d decision) error) {
+	t.Helper()
+	edited := 0
+	for seed := range uint64(2000) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		live, rules := randomValues(random), randomRules(random)
+		d := decide(nodeWith(live), policyOf(rules))
+		edited += min(1, len(d.edits))
+		if err := property(random, live, rules, d); err != nil {
+			t.Fatalf("seed %d: %v", seed, err)
+		}
+	}
+	if edited < 500 {
+		t.Fatalf("only %d cases had anything to fix", edited)
+	}
+}
+
+func TestAnAppliedPlanLeavesNothingToPlan(t *testing.T) {
+	forSeeds(t, func(_ *rand.Rand, live nodekey.Values, rules []*policy.Rule, d decision) error {
+		if left := decide(nodeWith(applied(live, d.edits)), policyOf(rules)).edits; len(left) > 0 {
+			return fmt.Errorf("%s is still to fix", left[0].key)
+		}
+		return nil
+	})
+}
+
+func TestTheOrderOfTheInputDoesNotMatter(t *testing.T) {
+	forSeeds(t, func(random *rand.Rand, live nodekey.Values, rules []*policy.Rule, d decision) error {
+		random.Shuffle(len(rules), func(i, j int) { rules[i], rules[j] = rules[j], rules[i] })
+		other := decide(nodeWith(live), policyOf(rules))
+		sameKey := func(a, b conflict) bool { return a.key == b.key }
+		if !maps.Equal(applied(live, d.edits), applied(live, other.edits)) || !slices.EqualFunc(d.conflicts, other.conflicts, sameKey) {
+			return fmt.Errorf("%+v, but shuffled %+v", d, other)
+		}
+		return nil
+	})
+}
+
+func TestNoKeyOutsideTheRulesChanges(t *testing.T) {
+	forSeeds(t, func(_ *rand.Rand, live nodekey.Values, rules []*policy.Rule, d decision) error {
+		after := applied(live, d.edits)
+		for _, e := range d.edits {
+			if !slices.ContainsFunc(rules, func(r *policy.Rule) bool {
+				value, declared := r.Values[e.key]
+				return declared && e.to != nil && value == *e.to && r.Nodes.Match("n1") &&
+					(r.Selector == nil || r.Selector.Matches(labels.Set(nodeWith(after).Labels)))
+			}) {
+				return fmt.Errorf("no matching rule asks for the change to %s", e.key)
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,78 @@
+package plan
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/report"
+)
+
+type fixedLane struct {
+	Lane
+	room int
+}
+
+func (l *fixedLane) Room() int { return l.room }
+
+func fixOf(check report.CheckName, name string) *Fix {
+	return &Fix{Object: cluster.Nodes.Named("", name), Findings: []report.Finding{{Check: check}}}
+}
+
+func names(fixes []*Fix) (all []string) {
+	for _, fix := range fixes {
+		all = append(all, fix.Object.Name)
+	}
+	return all
+}
+
+func TestAdmitTakesTurnsWithUrgentFirstAndFailedLast(t *testing.T) {
+	urgent, failedLately, failedLongAgo := fixOf("a", "a9"), fixOf("a", "a0"), fixOf("b", "b0")
+	urgent.Urgent = true
+	failedLately.FailedAt, failedLongAgo.FailedAt = time.Unix(2, 0), time.Unix(1, 0)
+	ordered := Order([]*Fix{failedLately, failedLongAgo, fixOf("a", "a1"), fixOf("a", "a2"), urgent, fixOf("b", "b1")})
+	want := []string{"a9", "b1", "a1", "a2", "b0", "a0"}
+	for budget := range len(want) + 1 {
+		if admitted, _ := Admit(ordered, budget); !slices.Equal(names(admitted), want[:budget]) {
+			t.Errorf("budget %d admits %v, want %v", budget, names(admitted), want[:budget])
+		}
+	}
+}
+
+func TestAdmitKeepsEveryLimitInAnyInputOrder(t *testing.T) {
+	for seed := range uint64(300) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		lanes := []*fixedLane{{room: random.IntN(4) - 1}, {room: random.IntN(4)}}
+		fixes := make([]*Fix, random.IntN(20))
+		for i := range fixes {
+			fixes[i] = fixOf(report.CheckName(fmt.Sprint(random.IntN(3))), fmt.Sprint(i))
+			if lane := random.IntN(3); lane < len(lanes) {
+				fixes[i].Lane = lanes[lane]
+			}
+		}
+		budget := random.IntN(15)
+		admitted, waiting := Admit(Order(fixes), budget)
+
+		used := map[Lane]int{}
+		for _, fix := range admitted {
+			if used[fix.Lane]++; fix.Lane != nil && used[fix.Lane] > fix.Lane.Room() || slices.Contains(waiting, fix) {
+				t.Fatalf("seed %d: %s is over its lane's room, or also waits", seed, fix.Object)
+			}
+		}
+		if len(admitted) > budget || len(admitted)+len(waiting) != len(fixes) {
+			t.Fatalf("seed %d: %d admitted and %d waiting of %d, budget %d", seed, len(admitted), len(waiting), len(fixes), budget)
+		}
+		for _, fix := range waiting {
+			if len(admitted) < budget && (fix.Lane == nil || used[fix.Lane] < fix.Lane.Room()) {
+				t.Fatalf("seed %d: %s waits although it has budget and room", seed, fix.Object)
+			}
+		}
+		random.Shuffle(len(fixes), func(i, j int) { fixes[i], fixes[j] = fixes[j], fixes[i] })
+		if again, _ := Admit(Order(fixes), budget); !slices.Equal(again, admitted) {
+			t.Fatalf("seed %d: %v, but shuffled %v", seed, names(admitted), names(again))
+		}
+	}
+}
