@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// RepairLabel, set to "true", is what nodemend's default selector looks for.
+	// RepairLabel is what nodemend's default selector looks for, with the value "true".
 	RepairLabel = "nodemend.io/repair"
 	// OwnerLabel holds the name of a pod's [Owner]. Owners and budgets select by it.
 	OwnerLabel = "app"

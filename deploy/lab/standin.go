@@ -19,7 +19,8 @@ func (k *Kubelet) standInForControllers(ctx context.Context, behaviour Behaviour
 			return err == nil
 		})
 	}
-	budgets, err := k.cluster.Admin.PolicyV1().PodDisruptionBudgets(metav1.NamespaceAll).List(ctx, metav1.ListOptions{})
+	// A consistent list can wait 100 ms for the server's cache. A stale one only makes a write conflict.
+	budgets, err := k.cluster.Admin.PolicyV1().PodDisruptionBudgets(metav1.NamespaceAll).List(ctx, metav1.ListOptions{ResourceVersion: "0"})
 	if err != nil {
 		k.note(ctx, err)
 		return
