@@ -40,7 +40,7 @@ func newLogger(output *logOutput, format config.LogFormat, level slog.Level) *sl
 	if format == config.LogJSON {
 		return slog.New(slog.NewJSONHandler(output, &slog.HandlerOptions{Level: level}))
 	}
-	return slog.New(tint.NewHandler(output, &tint.Options{Level: level, TimeFormat: time.TimeOnly, NoColor: !wantsColour(output.out)}))
+	return slog.New(tint.NewTextHandler(output, &tint.Options{Level: level, TimeFormat: time.TimeOnly, NoColor: !wantsColour(output.out)}))
 }
 
 func wantsColour(w io.Writer) bool {
