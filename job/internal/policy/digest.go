@@ -52,6 +52,12 @@ func (r *Rule) appendCanonical(text []byte) []byte {
 	if r.Uncordon {
 		text = append(text, "uncordon\n"...)
 	}
+	for _, pattern := range sortedSet(r.Exclusive) {
+		text = fmt.Appendf(text, "exclusive %q\n", pattern)
+	}
+	if r.Once {
+		text = append(text, "once\n"...)
+	}
 	return text
 }
 

@@ -16,7 +16,8 @@ func TestDigestIsPinned(t *testing.T) {
 
 func TestDigestIgnoresSpelling(t *testing.T) {
 	for _, spellings := range [][]string{
-		{`nodes: [a, b]`, `nodes: [b, a, a]`, `labels: {}, nodes: [a, b]`},
+		{`nodes: [a, b]`, `nodes: [b, a, a]`, `labels: {}, nodes: [a, b]`, `nodes: [a, b], once: false, exclusive: []`},
+		{`nodes: a, exclusive: [a, b]`, `nodes: a, exclusive: [b, a, b]`},
 		{`nodes: a, labels: {a: b, c: d}`, `nodes: a, labels: {c: "d", a: b}`},
 		{`nodes: a, taints: ["a:NoExecute", "b:NoSchedule"]`, `nodes: a, taints: ["b=:NoSchedule", {key: a, effect: NOEXECUTE}]`},
 		{`selector: "a=b,c=d"`, `selector: "c == d, a in (b)"`, `selector: {matchLabels: {c: d, a: b}}`},
@@ -53,6 +54,9 @@ func TestDigestCoversMeaning(t *testing.T) {
 		withRules(`nodes: a, taints: "a=b:NoExecute"`),
 		withRules("nodes: a, unschedulable: true"),
 		withRules("nodes: a, unschedulable: false"),
+		withRules("nodes: a, once: true"),
+		withRules("nodes: a, exclusive: a"),
+		withRules("nodes: a, exclusive: [a, b]"),
 	} {
 		digest := load(t, text).Digest()
 		if other, taken := seen[digest]; taken {

@@ -99,7 +99,7 @@ func TestFolderErrors(t *testing.T) {
 	}{
 		{"no files", nil, "", 0, "holds no .yaml"},
 		{"an empty file", map[string]string{"a.yaml": cleanYAML, "b.yaml": ""}, "b.yaml", 0, "the file is empty"},
-		{"two policies", map[string]string{"a.yaml": cleanYAML, "b.json": cleanJSON}, "b.json", 1, "only one policy"},
+		{"two policies of one name", map[string]string{"a.yaml": cleanYAML, "b.json": cleanJSON}, "b.json", 1, `duplicate policy name "prod"`},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {

@@ -2,7 +2,6 @@ package policy
 
 import (
 	"errors"
-	"fmt"
 	"os"
 
 	"github.com/nodemend/nodemend/job/internal/policy/document"
@@ -13,7 +12,13 @@ type draft struct {
 	Policy
 	line          int
 	selectorLines map[*Rule]int
+	remember      *Remember
+	rememberLine  int
 }
+
+// retireHint follows the errors for a file that may have been cut short, which
+// must not pass for a retired policy.
+const retireHint = `to retire a policy, keep its name and write "rules: []"`
 
 // Load reads and validates a policy file, a pipe, or the *.yaml, *.yml and
 // *.json files of a folder. Every error is an [*Error]. The limits of a file are
@@ -23,17 +28,7 @@ func Load(path string) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkSinglePolicy(drafts); err != nil {
-		return nil, err
-	}
-	if err := checkStableSelectors(drafts); err != nil {
-		return nil, err
-	}
-	set := &Set{}
-	for _, draft := range drafts {
-		set.Policies = append(set.Policies, draft.Policy)
-	}
-	return set, nil
+	return combine(drafts)
 }
 
 func readPath(path string) ([]draft, error) {
@@ -54,14 +49,14 @@ func readFile(path, source string) ([]draft, error) {
 		return nil, inFile(source, err)
 	}
 	if len(documents) == 0 {
-		return nil, inFile(source, errors.New(`the file is empty; to retire a policy, keep its name and write "rules: []"`))
+		return nil, inFile(source, errors.New("the file is empty; "+retireHint))
 	}
 	drafts := make([]draft, len(documents))
 	for i, root := range documents {
-		if drafts[i], err = parsePolicy(root); err != nil {
+		if drafts[i], err = parseDocument(root); err != nil {
 			return nil, inFile(source, err)
 		}
-		drafts[i].Source = source
+		drafts[i].Source, drafts[i].line = source, root.Line()
 	}
 	return drafts, nil
 }
@@ -73,14 +68,4 @@ func readDocuments(path string) ([]document.Value, error) {
 	}
 	defer func() { _ = file.Close() }()
 	return document.Read(file)
-}
-
-func checkSinglePolicy(drafts []draft) error {
-	if len(drafts) < 2 {
-		return nil
-	}
-	first, second := drafts[0], drafts[1]
-	return &Error{File: second.Source, Line: second.line, Cause: fmt.Errorf(
-		"only one policy can be loaded, but %q follows %q (%s:%d); put their rules into one",
-		second.Name, first.Name, first.Source, first.line)}
 }

@@ -12,11 +12,26 @@ const (
 	Kind       = "Policy"
 )
 
-func parsePolicy(root document.Value) (draft, error) {
-	fields, err := root.Mapping()
-	if err != nil {
+var (
+	policyFields = []string{"apiVersion", "kind", "metadata", "rules", "remember"}
+	// Tools such as kustomize stamp the last three on whatever looks like a manifest.
+	metadataFields = []string{"name", "namespace", "labels", "annotations"}
+)
+
+func parseDocument(root document.Value) (draft, error) {
+	switch fields, err := root.Mapping(); {
+	case err != nil:
 		return draft{}, err
+	case len(fields.Entries) == 0:
+		return draft{}, root.Errorf("the file is empty but for {}; %s", retireHint)
+	case isMetis(fields):
+		return parseMetis(fields)
+	default:
+		return parsePolicy(fields)
 	}
+}
+
+func parsePolicy(fields document.Mapping) (draft, error) {
 	if err := checkHeader(fields); err != nil {
 		return draft{}, err
 	}
@@ -24,7 +39,10 @@ func parsePolicy(root document.Value) (draft, error) {
 	if err != nil {
 		return draft{}, err
 	}
-	policy := draft{Policy: Policy{Name: name}, line: root.Line(), selectorLines: map[*Rule]int{}}
+	policy := draft{Policy: Policy{Name: name}, selectorLines: map[*Rule]int{}}
+	if err := policy.readRemember(fields.Get("remember")); err != nil {
+		return draft{}, err
+	}
 	if err := policy.addRules(fields.Get("rules")); err != nil {
 		return draft{}, err
 	}
@@ -37,7 +55,7 @@ func checkHeader(fields document.Mapping) error {
 	if kindErr != nil && !fields.Get("kind").IsAbsent() {
 		return kindErr
 	}
-	if err := fields.Allow("apiVersion", "kind", "metadata", "rules"); err != nil {
+	if err := fields.Allow(policyFields...); err != nil {
 		return err
 	}
 	if err := expectText(fields, "apiVersion", APIVersion); err != nil {
@@ -65,8 +83,7 @@ func parseName(metadata document.Value) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// Tools such as kustomize stamp the last three on whatever looks like a manifest.
-	if err := fields.Allow("name", "namespace", "labels", "annotations"); err != nil {
+	if err := fields.Allow(metadataFields...); err != nil {
 		return "", err
 	}
 	value := fields.Get("name")
@@ -85,6 +102,9 @@ func parseName(metadata document.Value) (string, error) {
 
 func (d *draft) addRules(rules document.Value) error {
 	// A file that was cut short must not pass for a retired policy.
+	if rules.IsNull() && d.remember != nil {
+		return rules.Errorf(`rules is missing or has no value; for a policy with only remember, write "rules: []"`)
+	}
 	if rules.IsNull() {
 		return rules.Errorf(`rules is missing or has no value; to retire the policy, write "rules: []"`)
 	}

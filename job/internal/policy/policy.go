@@ -2,6 +2,7 @@
 package policy
 
 import (
+	"slices"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -14,9 +15,16 @@ import (
 // not be changed once a method has been called. A nil Set has no rules.
 type Set struct {
 	Policies []Policy
+	// Remember is nil if no policy has it. It is not part of the digest.
+	Remember *Remember
 
 	indexOnce sync.Once
 	index     index
+}
+
+// Has reports whether a policy of that name is loaded.
+func (s *Set) Has(policyName string) bool {
+	return s != nil && slices.ContainsFunc(s.Policies, func(p Policy) bool { return p.Name == policyName })
 }
 
 // Policy is a named list of rules.
@@ -42,4 +50,8 @@ type Rule struct {
 	Values nodekey.Values
 	// Uncordon is set by "unschedulable: false".
 	Uncordon bool
+	// Exclusive matches the names of the keys to remove if no rule declares them.
+	Exclusive glob.List
+	// Once sets Values one time on each Node object. It never comes with Exclusive.
+	Once bool
 }

@@ -5,23 +5,22 @@ import (
 	"strings"
 	"unicode"
 
-	"k8s.io/apimachinery/pkg/api/validate/content"
-
-	"github.com/nodemend/nodemend/job/internal/glob"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
 	"github.com/nodemend/nodemend/job/internal/policy/document"
 )
 
-// maxRuleNameBytes keeps a name short enough to quote in findings and Events.
-const maxRuleNameBytes = 253
+// maxRuleNameBytes keeps a name short enough to quote in findings and Events,
+// with room for the [CordonRuleName] of the longest node name.
+const maxRuleNameBytes = 260
 
-var ruleFields = []string{"name", "nodes", "selector", "labels", "annotations", "taints", "unschedulable"}
+var ruleFields = []string{"name", "nodes", "selector", "labels", "annotations", "taints", "unschedulable", "exclusive", "once"}
 
 func parseRule(fields document.Mapping, position int) (*Rule, error) {
-	rule := &Rule{Name: "#" + strconv.Itoa(position), Values: nodekey.Values{}}
+	rule := &Rule{Name: defaultRuleName(position), Values: nodekey.Values{}}
 	// The target comes before the keys, because it decides which are allowed.
 	for _, read := range []func(document.Mapping) error{
 		rule.readName, rule.readTarget, rule.readLabels, rule.readAnnotations, rule.readTaints, rule.readCordon,
+		rule.readEnforcement,
 	} {
 		if err := read(fields); err != nil {
 			return nil, err
@@ -29,6 +28,8 @@ func parseRule(fields document.Mapping, position int) (*Rule, error) {
 	}
 	return rule, nil
 }
+
+func defaultRuleName(position int) string { return "#" + strconv.Itoa(position) }
 
 func (r *Rule) readName(fields document.Mapping) error {
 	value := fields.Get("name")
@@ -51,8 +52,11 @@ func (r *Rule) readTarget(fields document.Mapping) error {
 	}
 	var err error
 	if !nodes.IsAbsent() {
-		if r.Nodes, err = parseNodes(nodes); err != nil {
+		if r.Nodes, err = parseNodePatterns(fields); err != nil {
 			return err
+		}
+		if len(r.Nodes) == 0 {
+			return nodes.Errorf("nodes is empty; %s", everyNodeHint)
 		}
 	}
 	if !selector.IsAbsent() {
@@ -62,30 +66,6 @@ func (r *Rule) readTarget(fields document.Mapping) error {
 }
 
 const everyNodeHint = `for every node, write nodes: ["*"]`
-
-var wildcardsAsLetters = strings.NewReplacer("*", "a", "?", "a")
-
-func parseNodes(nodes document.Value) (glob.List, error) {
-	var patterns glob.List
-	for _, item := range nodes.Items() {
-		text, err := item.Text()
-		if err != nil {
-			return nil, err
-		}
-		pattern, err := glob.Parse(text)
-		if err != nil {
-			return nil, item.Errorf("nodes: %w", err)
-		}
-		if len(content.IsDNS1123Subdomain(wildcardsAsLetters.Replace(text))) > 0 {
-			return nil, item.Errorf("nodes: %.80q can match no node: a name is lower-case letters and digits, with - or . between them", text)
-		}
-		patterns = append(patterns, pattern)
-	}
-	if len(patterns) == 0 {
-		return nil, nodes.Errorf("nodes is empty; %s", everyNodeHint)
-	}
-	return patterns, nil
-}
 
 func (r *Rule) readCordon(fields document.Mapping) error {
 	value := fields.Get("unschedulable")
@@ -100,5 +80,20 @@ func (r *Rule) readCordon(fields document.Mapping) error {
 		r.Values[nodekey.Cordon] = nodekey.Cordoned
 	}
 	r.Uncordon = !cordon
+	return nil
+}
+
+func (r *Rule) readEnforcement(fields document.Mapping) (err error) {
+	if r.Exclusive, err = parseKeyPatterns(fields, "exclusive"); err != nil {
+		return err
+	}
+	once := fields.Get("once")
+	if r.Once, err = once.BoolOr(false); err != nil {
+		return err
+	}
+	if r.Once && len(r.Exclusive) > 0 {
+		return once.Errorf("rule %q has both once and exclusive, but once leaves a node alone and exclusive removes keys on every run; "+
+			"split it into two rules", r.Name)
+	}
 	return nil
 }

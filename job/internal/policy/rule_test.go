@@ -76,7 +76,7 @@ func TestInvalidHeader(t *testing.T) {
 		{"no rules", header, 1, `write "rules: []"`},
 		{"null rules", header + "rules:\n", 4, `write "rules: []"`},
 		{"unknown field", header + "rule: []", 4, `unknown field "rule"; did you mean "rules"?`},
-		{"two policies", header + "rules: []\n---\n" + header + "rules: []", 6, "only one policy"},
+		{"two policies of one name", header + "rules: []\n---\n" + header + "rules: []", 6, `duplicate policy name "prod"`},
 	})
 }
 

@@ -28,35 +28,87 @@ func (r *Rule) checkGrant(key nodekey.Key) error {
 func isOnlyWildcards(pattern glob.Pattern) bool { return strings.Trim(string(pattern), "*?") == "" }
 
 // checkStableSelectors refuses a selector on a label that a rule with a selector
-// sets, since each run could then undo the one before.
-func checkStableSelectors(drafts []draft) error {
-	setters := selectorRulesByKey(drafts)
+// sets or removes, since each run could then undo the one before.
+func checkStableSelectors(drafts []draft, remember *Remember) error {
+	writers := selectorWritersOf(drafts, remember)
 	for _, policy := range drafts {
 		for _, rule := range policy.Rules {
-			for _, key := range rule.selectedLabels() {
-				if setter, isSet := setters[key]; isSet {
-					return &Error{File: policy.Source, Line: policy.selectorLines[rule], Cause: fmt.Errorf(
-						"rule %q selects on %s, which rule %q sets by a selector, so the rules could flap; "+
-							"select on another label, or set this one by nodes alone", rule.Name, key, setter.Name)}
-				}
+			if err := writers.checkSelector(rule); err != nil {
+				return &Error{File: policy.Source, Line: policy.selectorLines[rule], Cause: err}
 			}
 		}
 	}
 	return nil
 }
 
-// selectorRulesByKey returns, for each key, a rule with a selector that sets it.
-func selectorRulesByKey(drafts []draft) map[nodekey.Key]*Rule {
-	setters := map[nodekey.Key]*Rule{}
+// selectorWriters holds the rules with a selector, by what they can change.
+type selectorWriters struct {
+	setters  map[nodekey.Key]*Rule
+	removers []*Rule
+	// remember adjusts the keys that exclusive spares.
+	remember Remember
+}
+
+func selectorWritersOf(drafts []draft, remember *Remember) selectorWriters {
+	writers := selectorWriters{setters: map[nodekey.Key]*Rule{}}
+	if remember != nil {
+		writers.remember = *remember
+	}
 	for _, policy := range drafts {
 		for _, rule := range policy.Rules {
 			if rule.Selector == nil {
 				continue
 			}
 			for key := range rule.Values {
-				setters[key] = rule
+				writers.setters[key] = rule
+			}
+			if len(rule.Exclusive) > 0 {
+				writers.removers = append(writers.removers, rule)
 			}
 		}
 	}
-	return setters
+	return writers
+}
+
+func (w selectorWriters) checkSelector(rule *Rule) error {
+	for _, key := range rule.selectedLabels() {
+		if setter, isSet := w.setters[key]; isSet {
+			return fmt.Errorf("rule %q selects on %s, which %s sets by a selector, so the rules could flap; "+
+				"select on another label, or set this one by nodes alone", rule.Name, key, setter.nameSeenFrom(rule))
+		}
+		if remover := w.removerOf(key); remover != nil {
+			return fmt.Errorf("rule %q selects on %s, which %s can remove through exclusive, so the rules could flap; "+
+				"select on another label, or narrow exclusive", rule.Name, key, remover.nameSeenFrom(rule))
+		}
+	}
+	return nil
+}
+
+func (w selectorWriters) removerOf(key nodekey.Key) *Rule {
+	if w.alwaysSpared(key) {
+		return nil
+	}
+	for _, rule := range w.removers {
+		if rule.Exclusive.Match(key.Name) {
+			return rule
+		}
+	}
+	return nil
+}
+
+// alwaysSpared reports whether exclusive leaves the key alone on every node.
+func (w selectorWriters) alwaysSpared(key nodekey.Key) bool {
+	if _, refused := key.Refused(); refused || key.Reserved() {
+		return true
+	}
+	const onCloud = false // where the fewest keys are system keys
+	return (key.System(onCloud) || w.remember.Ignore.Match(key.Name)) && !w.remember.Include.Match(key.Name)
+}
+
+// nameSeenFrom names the rule's policy too, if the other rule is in another one.
+func (r *Rule) nameSeenFrom(other *Rule) string {
+	if r.Policy == other.Policy {
+		return fmt.Sprintf("rule %q", r.Name)
+	}
+	return fmt.Sprintf("rule %q of policy %q", r.Name, r.Policy)
 }

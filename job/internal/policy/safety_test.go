@@ -26,6 +26,10 @@ func TestUnsafeRules(t *testing.T) {
 		{"every node", withRules(`nodes: "*", selector: pool=a` + grant), 5, noGrant},
 		{"every node in disguise", withRules(`nodes: [a, "?*"], selector: pool=a` + grant), 5, noGrant},
 
+		{"selects on what it removes", withRules(`selector: a.io/b, exclusive: "a.io/*"`), 5, `label a.io/b, which rule "#1" can remove`},
+		{"selects on what a later rule removes", withRules(`selector: "!a"`, "selector: b, exclusive: a"), 5, `rule "#2" can remove`},
+		{"selects on a zone, which may be a person's", withRules(`selector: topology.kubernetes.io/zone, exclusive: "*"`), 5, "could flap"},
+		{"selects on an included key", withRules(`selector: k3s.io/a, exclusive: "*"`) + `remember: {include: "k3s.io/*"}`, 5, "could flap"},
 		{"selects on its own label", withRules(`selector: "!a", labels: {a: b}`), 5, "could flap"},
 		{"selects on a later rule's label", withRules("selector: a=b", "nodes: n, selector: c, labels: {a: b}"), 5, `rule "#1" selects on label a, which rule "#2" sets`},
 	})
@@ -33,16 +37,20 @@ func TestUnsafeRules(t *testing.T) {
 
 func TestSafeRules(t *testing.T) {
 	for name, rules := range map[string][]string{
-		"granted by name":            {"nodes: a" + grant},
-		"granted to every node":      {`nodes: "*"` + grant},
-		"granted to some of a glob":  {"nodes: pci-*, selector: pool=a" + grant},
-		"granted by restricted keys": {"selector: " + restricted + "a=b" + grant},
-		"an ordinary role":           {`selector: pool=a, labels: {node-role.kubernetes.io/gpu: ""}`},
-		"the control plane's taint":  {`selector: pool=a, taints: "node-role.kubernetes.io/control-plane:NoSchedule"`},
-		"a look-alike domain":        {`nodes: a, taints: "mynode.kubernetes.io/a:NoSchedule"`},
-		"a lifecycle domain's label": {"nodes: a, labels: {node.kubernetes.io/instance-type: big}"},
-		"selects on a label by name": {"selector: a=b, labels: {c: d}", "nodes: n, labels: {a: b}"},
-		"a taint named as selected":  {`selector: a=b, taints: "a=b:NoSchedule"`},
+		"granted by name":              {"nodes: a" + grant},
+		"granted to every node":        {`nodes: "*"` + grant},
+		"granted to some of a glob":    {"nodes: pci-*, selector: pool=a" + grant},
+		"granted by restricted keys":   {"selector: " + restricted + "a=b" + grant},
+		"an ordinary role":             {`selector: pool=a, labels: {node-role.kubernetes.io/gpu: ""}`},
+		"the control plane's taint":    {`selector: pool=a, taints: "node-role.kubernetes.io/control-plane:NoSchedule"`},
+		"a look-alike domain":          {`nodes: a, taints: "mynode.kubernetes.io/a:NoSchedule"`},
+		"a lifecycle domain's label":   {"nodes: a, labels: {node.kubernetes.io/instance-type: big}"},
+		"selects on a label by name":   {"selector: a=b, labels: {c: d}", "nodes: n, labels: {a: b}"},
+		"selects on a system key":      {`selector: k3s.io/a, exclusive: "*", labels: {a: b}`},
+		"selects on a reserved key":    {`selector: nodemend.io/skip, exclusive: "*", labels: {a: b}`},
+		"selects outside exclusive":    {`selector: pool, exclusive: "a.io/*", labels: {a: b}`},
+		"selects on what names remove": {"selector: a=b, labels: {c: d}", `nodes: "*", exclusive: a`},
+		"a taint named as selected":    {`selector: a=b, taints: "a=b:NoSchedule"`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got := load(t, withRules(rules...)).Policies[0].Rules[0].Values; len(got) != 1 {

@@ -9,6 +9,11 @@ import (
 	"github.com/nodemend/nodemend/job/internal/policy/document"
 )
 
+var (
+	selectorFields   = []string{"matchLabels", "matchExpressions"}
+	expressionFields = []string{"key", "operator", "values"}
+)
+
 var operators = []metav1.LabelSelectorOperator{
 	metav1.LabelSelectorOpIn, metav1.LabelSelectorOpNotIn, metav1.LabelSelectorOpExists, metav1.LabelSelectorOpDoesNotExist,
 }
@@ -46,7 +51,7 @@ func parseSelectorString(value document.Value) (labels.Requirements, error) {
 }
 
 func parseSelectorFields(value document.Value) (labels.Requirements, error) {
-	fields, err := value.Fields("matchLabels", "matchExpressions")
+	fields, err := value.Fields(selectorFields...)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +95,7 @@ func parseMatchLabels(value document.Value) (labels.Requirements, error) {
 
 func parseExpression(item document.Value) (metav1.LabelSelectorRequirement, error) {
 	var expression metav1.LabelSelectorRequirement
-	fields, err := item.Fields("key", "operator", "values")
+	fields, err := item.Fields(expressionFields...)
 	if err != nil {
 		return expression, err
 	}

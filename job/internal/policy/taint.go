@@ -9,10 +9,15 @@ import (
 	"github.com/nodemend/nodemend/job/internal/policy/document"
 )
 
-var effects = []corev1.TaintEffect{corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute}
+var taintFields = []string{"key", "value", "effect"}
 
 func (r *Rule) readTaints(fields document.Mapping) error {
-	for _, item := range fields.Get("taints").Items() {
+	return eachTaint(fields.Get("taints"), r.declare)
+}
+
+// eachTaint hands each taint of a list to add.
+func eachTaint(taints document.Value, add func(key nodekey.Key, value string) error) error {
+	for _, item := range taints.Items() {
 		parse := parseTaintString
 		if item.IsMapping() {
 			parse = parseTaintFields
@@ -21,7 +26,7 @@ func (r *Rule) readTaints(fields document.Mapping) error {
 		if err != nil {
 			return err
 		}
-		if err := r.declare(nodekey.Taint(taint.Key, taint.Effect), taint.Value); err != nil {
+		if err := add(nodekey.Taint(taint.Key, taint.Effect), taint.Value); err != nil {
 			return item.Errorf("%w", err)
 		}
 	}
@@ -43,14 +48,14 @@ func parseTaintString(item document.Value) (corev1.Taint, error) {
 	}
 	var taint corev1.Taint
 	taint.Key, taint.Value, _ = strings.Cut(pair, "=")
-	if taint.Effect, err = oneOf("effect", effect, effects); err != nil {
+	if taint.Effect, err = oneOf("effect", effect, nodekey.Effects); err != nil {
 		return corev1.Taint{}, item.Errorf("%w", err)
 	}
 	return taint, nil
 }
 
 func parseTaintFields(item document.Value) (corev1.Taint, error) {
-	fields, err := item.Fields("key", "value", "effect")
+	fields, err := item.Fields(taintFields...)
 	if err != nil {
 		return corev1.Taint{}, err
 	}
@@ -61,6 +66,6 @@ func parseTaintFields(item document.Value) (corev1.Taint, error) {
 	if taint.Value, err = fields.Get("value").OptionalText(); err != nil {
 		return corev1.Taint{}, err
 	}
-	taint.Effect, err = parseChoice(fields, "effect", effects)
+	taint.Effect, err = parseChoice(fields, "effect", nodekey.Effects)
 	return taint, err
 }

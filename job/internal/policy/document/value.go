@@ -70,6 +70,14 @@ func (v Value) Bool() (bool, error) {
 	return false, v.mismatch("true or false")
 }
 
+// BoolOr is like [Value.Bool], but returns the fallback for null.
+func (v Value) BoolOr(fallback bool) (bool, error) {
+	if v.IsNull() {
+		return fallback, nil
+	}
+	return v.Bool()
+}
+
 // Items returns the items of a list. Null has none, and any other value is a
 // list of one.
 func (v Value) Items() []Value {

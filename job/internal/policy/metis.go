@@ -1,0 +1,131 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/nodemend/nodemend/job/internal/glob"
+	"github.com/nodemend/nodemend/job/internal/nodekey"
+	"github.com/nodemend/nodemend/job/internal/policy/document"
+)
+
+// metisName is the name of the policy that Metis's desired-metadata file becomes.
+const metisName = "metis"
+
+var (
+	metisFields = []string{"node", "hostname", "captured_at", "labels", "annotations", "taints", "unschedulable"}
+	// policyWords at the top of a file give away a policy, or a piece of one.
+	policyWords = slices.Concat(policyFields, ruleFields, []string{"spec"})
+)
+
+// CordonRuleName names the rule that cordons a node once. No node has such a
+// name, so it cannot clash with a rule that is named after one.
+func CordonRuleName(node string) string { return node + "/cordon" }
+
+// isMetis asks for evidence both ways, since a mistyped policy that passed for
+// Metis's file would release every key that the real one had set.
+func isMetis(root document.Mapping) bool {
+	hasRecord := false
+	for _, entry := range root.Entries {
+		record, _ := entry.Value.Mapping() // either parser reports the fault
+		named, _ := record.Get("node").OptionalText()
+		isPolicyWord := slices.ContainsFunc(policyWords, func(word string) bool { return strings.EqualFold(word, entry.Key) })
+		if isPolicyWord && named != entry.Key {
+			return false
+		}
+		hasRecord = hasRecord || slices.ContainsFunc(record.Entries, isMetisField)
+	}
+	return hasRecord
+}
+
+func isMetisField(entry document.Entry) bool { return slices.Contains(metisFields, entry.Key) }
+
+func parseMetis(root document.Mapping) (draft, error) {
+	// Sorted, so that the order of the file's keys stays out of the digest.
+	byNode := func(a, b document.Entry) int { return strings.Compare(a.Key, b.Key) }
+	policy := draft{Policy: Policy{Name: metisName}}
+	for _, entry := range slices.SortedFunc(slices.Values(root.Entries), byNode) {
+		rules, err := parseMetisNode(entry)
+		if err != nil {
+			return draft{}, err
+		}
+		policy.Rules = append(policy.Rules, rules...)
+	}
+	return policy, nil
+}
+
+func parseMetisNode(entry document.Entry) ([]*Rule, error) {
+	record, err := metisRecord(entry)
+	if err != nil {
+		return nil, err
+	}
+	node := entry.Key
+	rule := &Rule{Policy: metisName, Name: node, Nodes: glob.List{glob.Pattern(node)}, Values: nodekey.Values{}}
+	if err := rule.captureAll(record.Get("labels"), nodekey.Label); err != nil {
+		return nil, err
+	}
+	if err := rule.captureAll(record.Get("annotations"), nodekey.Annotation); err != nil {
+		return nil, err
+	}
+	if err := eachTaint(record.Get("taints"), rule.capture); err != nil {
+		return nil, err
+	}
+	cordoned, err := record.Get("unschedulable").BoolOr(false)
+	if err != nil {
+		return nil, err
+	}
+	if !cordoned {
+		return []*Rule{rule}, nil
+	}
+	// The capture may have caught a drain, which a person must be able to end.
+	cordon := nodekey.Values{nodekey.Cordon: nodekey.Cordoned}
+	return []*Rule{rule, {Policy: metisName, Name: CordonRuleName(node), Nodes: rule.Nodes, Values: cordon, Once: true}}, nil
+}
+
+// metisRecord returns an entry's fields, if it is clear which node they are for.
+func metisRecord(entry document.Entry) (document.Mapping, error) {
+	if !isNodeName(entry.Key) {
+		return document.Mapping{}, entry.Errorf("this looks like Metis's file, but %.80q is not the name of a node", entry.Key)
+	}
+	record, err := entry.Value.OptionalMapping()
+	if err != nil {
+		return record, err
+	}
+	if err := record.Allow(metisFields...); err != nil {
+		return record, err
+	}
+	node := record.Get("node")
+	named, err := node.OptionalText()
+	if named != "" && named != entry.Key {
+		return record, node.Errorf("the entry %q is for node %.80q; give both the same name", entry.Key, named)
+	}
+	return record, err
+}
+
+// captureAll takes null for an empty value, as a Go program such as Metis does.
+func (r *Rule) captureAll(entries document.Value, keyOf func(name string) nodekey.Key) error {
+	mapping, err := entries.OptionalMapping()
+	if err != nil {
+		return err
+	}
+	for _, entry := range mapping.Entries {
+		value, err := entry.Value.OptionalText()
+		if err != nil {
+			return err
+		}
+		if err := r.capture(keyOf(entry.Key), value); err != nil {
+			return entry.Errorf("%w", err)
+		}
+	}
+	return nil
+}
+
+// capture declares a key that was copied from a live node. Nobody chose to write
+// it, so one that no rule may declare, or a repeat, is dropped and not refused.
+func (r *Rule) capture(key nodekey.Key, value string) error {
+	_, refused := key.Refused()
+	if earlier, declared := r.Values[key]; refused || declared && earlier == value {
+		return nil
+	}
+	return r.declare(key, value)
+}
