@@ -1,0 +1,8 @@
+package policy
+
+// FieldsByDefinition lists the loader's fields under the schema's name for each
+// object. The policy itself has the empty name.
+var FieldsByDefinition = map[string][]string{
+	"": policyFields, "metadata": metadataFields, "rule": ruleFields, "remember": rememberFields,
+	"selector": selectorFields, "expression": expressionFields, "taint": taintFields,
+}
