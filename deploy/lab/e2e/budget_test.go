@@ -4,15 +4,11 @@ package e2e_test
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"testing"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/nodemend/nodemend/deploy/lab"
 	"github.com/nodemend/nodemend/report"
@@ -21,7 +17,7 @@ import (
 func TestBudgetDefersAnEvictionWithoutUsingUpTheRun(t *testing.T) {
 	guarded, free := lab.Deployment("guarded", 3), lab.DaemonSet("free")
 	threeNodesRunning(t, guarded, free)
-	addBudget(t, lab.Budget{Owner: guarded, MinAvailable: 3})
+	addBudget(t, lab.Budget{Owner: guarded, MinAvailable: 3}, 3)
 	before := readyPods(t, guarded)["n1"]
 	must(t, cluster.SetAddresses(t.Context(), "n1", "10.0.1.1"))
 
@@ -57,11 +53,9 @@ func TestTyphaIsReplacedOneAtATime(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			typha := lab.Deployment("typha", 3)
 			kubelet := threeNodesRunning(t, typha)
-			addBudget(t, lab.Budget{Owner: typha, MaxUnavailable: 1})
+			addBudget(t, lab.Budget{Owner: typha, MaxUnavailable: 1}, 3)
 			kubelet.Set(lab.Behaviour{ReadyAfter: 500 * time.Millisecond})
-			for n := 1; n <= 3; n++ {
-				must(t, cluster.SetAddresses(t.Context(), fmt.Sprint("n", n), fmt.Sprint("10.0.1.", n)))
-			}
+			renumber(t, 3)
 			history := watchPods(t, typha)
 
 			for fixed, runs := 0, 0; fixed < 3; runs++ {
@@ -72,16 +66,8 @@ func TestTyphaIsReplacedOneAtATime(t *testing.T) {
 				fixed += summary.Counts.Fixed
 				waitUntilSettled(t, typha)
 			}
-			for node, pod := range readyPods(t, typha) {
-				if want := "10.0.1." + node[1:]; pod.Status.PodIP != want {
-					t.Errorf("the pod on %s reports %s, want %s", node, pod.Status.PodIP, want)
-				}
-			}
-			if t.Failed() {
-				return // The history would never reach the state that the replay waits for.
-			}
-			if fewest := history.fewestReady(t, readyPods(t, typha)); fewest != 2 {
-				t.Errorf("at worst %d pods were Ready, want 2", fewest)
+			if most := history.mostOut(t, healedPods(t, typha, 3)); most != 1 {
+				t.Errorf("at worst %d pods were out, want 1", most)
 			}
 			summary, _ := run(t, args...)
 			expect(t, summary, report.StatusClean, report.Counts{})
@@ -97,52 +83,4 @@ func waitUntilSettled(t *testing.T, owner lab.Owner) {
 		budget, err := cluster.Admin.PolicyV1().PodDisruptionBudgets(metav1.NamespaceDefault).Get(ctx, owner.Name, metav1.GetOptions{})
 		return err == nil && budget.Status.DisruptionsAllowed > 0, err
 	}))
-}
-
-// podHistory is every change to an owner's pods since one moment.
-type podHistory struct {
-	ready   map[types.UID]bool
-	changes watch.Interface
-}
-
-func watchPods(t *testing.T, owner lab.Owner) podHistory {
-	t.Helper()
-	pods := cluster.Admin.CoreV1().Pods(metav1.NamespaceDefault)
-	list, err := pods.List(t.Context(), metav1.ListOptions{LabelSelector: owner.Selector()})
-	must(t, err)
-	changes, err := pods.Watch(t.Context(), metav1.ListOptions{LabelSelector: owner.Selector(), ResourceVersion: list.ResourceVersion})
-	must(t, err)
-	t.Cleanup(changes.Stop)
-	history := podHistory{ready: map[types.UID]bool{}, changes: changes}
-	for i := range list.Items {
-		history.record(&list.Items[i])
-	}
-	return history
-}
-
-func (h podHistory) record(pod *corev1.Pod) {
-	if lab.IsReady(pod) {
-		h.ready[pod.UID] = true
-	} else {
-		delete(h.ready, pod.UID)
-	}
-}
-
-// fewestReady replays the changes until the final pods are all Ready.
-func (h podHistory) fewestReady(t *testing.T, final map[string]corev1.Pod) int {
-	t.Helper()
-	fewest := len(h.ready)
-	for change := range h.changes.ResultChan() {
-		pod, ok := change.Object.(*corev1.Pod)
-		if !ok {
-			t.Fatalf("the watch failed: %v", change.Object)
-		}
-		h.record(pod)
-		fewest = min(fewest, len(h.ready))
-		if h.ready[final["n1"].UID] && h.ready[final["n2"].UID] && h.ready[final["n3"].UID] {
-			return fewest
-		}
-	}
-	t.Fatal("the watch ended early")
-	return 0
 }

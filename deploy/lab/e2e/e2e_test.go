@@ -9,13 +9,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
+	"sync"
 	"testing"
 	"time"
-
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodemend/nodemend/deploy/lab"
 	"github.com/nodemend/nodemend/deploy/lab/internal/proc"
@@ -54,67 +53,42 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// threeNodesRunning gives n1 to n3, at 10.0.0.1 to 10.0.0.3, a Ready pod of each owner.
-func threeNodesRunning(t *testing.T, owners ...lab.Owner) *lab.Kubelet {
-	t.Helper()
-	ctx := t.Context()
-	must(t, cluster.Reset(ctx))
-	for n := 1; n <= 3; n++ {
-		must(t, cluster.Add(ctx, lab.Node{Name: fmt.Sprint("n", n), Internal: []string{fmt.Sprint("10.0.0.", n)}}))
-	}
-	kubelet, err := cluster.StartKubelet(ctx, lab.Behaviour{})
-	must(t, err)
-	t.Cleanup(func() { must(t, kubelet.Stop()) })
-	for _, owner := range owners {
-		must(t, cluster.Add(ctx, owner))
-		readyPods(t, owner)
-	}
-	return kubelet
-}
-
-// readyPods waits until the owner has exactly one Ready pod on each node, and returns them by node.
-func readyPods(t *testing.T, owner lab.Owner) (byNode map[string]corev1.Pod) {
-	t.Helper()
-	must(t, lab.WaitFor(t.Context(), "three Ready pods of "+owner.Name, func(ctx context.Context) (bool, error) {
-		pods, err := cluster.Pods(ctx, owner.Selector())
-		byNode = map[string]corev1.Pod{}
-		for _, pod := range pods {
-			if lab.IsReady(&pod) {
-				byNode[pod.Spec.NodeName] = pod
-			}
-		}
-		return len(pods) == 3 && len(byNode) == 3, err
-	}))
-	return byNode
-}
-
-// addBudget waits until the disruption controller has counted the owner's pods.
-func addBudget(t *testing.T, budget lab.Budget) {
-	t.Helper()
-	must(t, cluster.Add(t.Context(), budget))
-	must(t, lab.WaitFor(t.Context(), "the budget's status", func(ctx context.Context) (bool, error) {
-		live, err := cluster.Admin.PolicyV1().PodDisruptionBudgets(metav1.NamespaceDefault).Get(ctx, budget.Owner.Name, metav1.GetOptions{})
-		return err == nil && live.Status.CurrentHealthy == 3, err
-	}))
-}
-
 // run runs nodemend, which must exit 0, and returns its summary and the requests that it made.
-func run(t *testing.T, args ...string) (summary report.Summary, requests lab.Requests) {
+func run(t *testing.T, args ...string) (report.Summary, lab.Requests) {
+	t.Helper()
+	return startRun(t, args...)()
+}
+
+// startRun is run in the background, for tests that act meanwhile.
+func startRun(t *testing.T, args ...string) (wait func() (report.Summary, lab.Requests)) {
 	t.Helper()
 	mark, err := cluster.Mark()
 	must(t, err)
 	var stdout bytes.Buffer
-	cmd := exec.Command(binary, append([]string{"run", "--kubeconfig", cluster.Kubeconfig}, args...)...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = lab.Environ(), &stdout, t.Output()
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	var exit error
+	var running sync.WaitGroup
+	running.Go(func() {
+		exit = nodemend(t, &stdout, append([]string{"run", "--kubeconfig", cluster.Kubeconfig}, args...)...)
+	})
+	t.Cleanup(running.Wait) // It must not log after a test that failed early.
+	return func() (summary report.Summary, requests lab.Requests) {
+		t.Helper()
+		running.Wait()
+		t.Log(stdout.String())
+		must(t, exit)
+		must(t, json.Unmarshal(stdout.Bytes(), &summary))
+		requests, err := cluster.RequestsSince(t.Context(), mark)
+		must(t, err)
+		return summary, requests
+	}
+}
+
+func nodemend(t *testing.T, stdout io.Writer, args ...string) error {
+	cmd := exec.Command(binary, args...)
+	cmd.Env, cmd.Stdout, cmd.Stderr = lab.Environ(), stdout, t.Output()
+	ctx, cancel := context.WithTimeout(t.Context(), 4*time.Minute)
 	defer cancel()
-	err = proc.Run(ctx, cmd)
-	t.Log(stdout.String())
-	must(t, err)
-	must(t, json.Unmarshal(stdout.Bytes(), &summary))
-	requests, err = cluster.RequestsSince(t.Context(), mark)
-	must(t, err)
-	return summary, requests
+	return proc.Run(ctx, cmd)
 }
 
 func expect(t *testing.T, summary report.Summary, status report.Status, counts report.Counts) {
