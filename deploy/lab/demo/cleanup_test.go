@@ -28,9 +28,13 @@ func TestMain(m *testing.M) {
 }
 
 func TestNothingIsLeftBehind(t *testing.T) {
+	binary := filepath.Join(t.TempDir(), "nodemend")
+	if _, err := proc.Output(t.Context(), exec.Command("go", "build", "-buildvcs=false", "-o", binary, "github.com/nodemend/nodemend")); err != nil {
+		t.Fatal(err)
+	}
 	for name, signal := range map[string]syscall.Signal{"Ctrl-C": syscall.SIGINT, "SIGKILL": syscall.SIGKILL} {
 		t.Run(name, func(t *testing.T) {
-			pid, dir := startLab(t)
+			pid, dir := startLab(t, binary)
 			var children []int
 			for child, parent := range livingProcesses(t) {
 				if parent == pid {
@@ -65,14 +69,14 @@ func TestNothingIsLeftBehind(t *testing.T) {
 }
 
 // startLab runs what make lab runs, and returns once the cluster is up.
-func startLab(t *testing.T) (pid int, dir string) {
+func startLab(t *testing.T, binary string) (pid int, dir string) {
 	t.Helper()
 	output, input, err := os.Pipe()
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = output.Close() })
-	cmd := exec.Command(os.Args[0], "-stay")
+	cmd := exec.Command(os.Args[0], "-stay", "-nodemend", binary)
 	cmd.Env = append(os.Environ(), runMain+"=1")
 	cmd.Stdout, cmd.Stderr = input, os.Stderr
 	process, err := proc.Start(cmd)

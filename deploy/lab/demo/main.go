@@ -1,4 +1,4 @@
-// Command demo breaks a local cluster in both ways that nodemend mends. It then
+// Command demo breaks a local cluster in three ways that nodemend mends. It then
 // shows the repair, or with -stay leaves the cluster up for trying things by hand.
 package main
 
@@ -41,7 +41,7 @@ func run(ctx context.Context, binary string, stay bool) (err error) {
 		return err
 	}
 	defer cluster.Stop()
-	policy, err := buildBrokenCluster(ctx, cluster)
+	policy, err := buildHealthyCluster(ctx, cluster)
 	if err != nil {
 		return err
 	}
@@ -52,6 +52,12 @@ func run(ctx context.Context, binary string, stay bool) (err error) {
 	defer func() { err = errors.Join(err, kubelet.Stop()) }()
 
 	d := demo{cluster: cluster, binary: binary, policy: policy}
+	if err := d.record(ctx); err != nil {
+		return err
+	}
+	if err := breakCluster(ctx, cluster); err != nil {
+		return err
+	}
 	if stay {
 		d.invite()
 		<-ctx.Done()

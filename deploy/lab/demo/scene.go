@@ -27,14 +27,21 @@ var (
 		Labels: map[string]string{"node-role.kubernetes.io/gpu": "", "example.com/tier": "gold"},
 		Taints: []corev1.Taint{{Key: "example.com/gpu", Value: "true", Effect: corev1.TaintEffectNoSchedule}},
 	}
-	nodes   = []lab.Node{steadyNode, movedNode, gpuNode}
-	daemons = []lab.Owner{lab.DaemonSet("calico-node").In("calico-system"), lab.DaemonSet("node-exporter").In("monitoring")}
+	// No rule names this node, so only the ledger knows what it had.
+	storageNode = lab.Node{
+		Name: "storage-1", Internal: []string{"10.0.0.14"}, SystemUUID: "5f1c7a52-93be-4d06-8a41-c27e0b6d39f4",
+		Labels: map[string]string{"example.com/disk": "nvme", "example.com/rack": "r12"},
+		Taints: []corev1.Taint{{Key: "example.com/storage", Value: "true", Effect: corev1.TaintEffectNoSchedule}},
+	}
+	rebuiltNodes = []lab.Node{gpuNode, storageNode}
+	nodes        = []lab.Node{steadyNode, movedNode, gpuNode, storageNode}
+	daemons      = []lab.Owner{lab.DaemonSet("calico-node").In("calico-system"), lab.DaemonSet("node-exporter").In("monitoring")}
 )
 
 func podName(daemon lab.Owner, node string) string { return daemon.Name + "-" + node }
 
-// buildBrokenCluster returns the path of a policy that the cluster no longer meets.
-func buildBrokenCluster(ctx context.Context, cluster *lab.Cluster) (policy string, err error) {
+// buildHealthyCluster returns the path of a policy that the cluster meets.
+func buildHealthyCluster(ctx context.Context, cluster *lab.Cluster) (policy string, err error) {
 	var objects []lab.Object
 	for _, node := range nodes {
 		objects = append(objects, node)
@@ -45,29 +52,38 @@ func buildBrokenCluster(ctx context.Context, cluster *lab.Cluster) (policy strin
 	if err := cluster.Add(ctx, objects...); err != nil {
 		return "", err
 	}
-	if err := cluster.SetAddresses(ctx, movedNode.Name, newAddress); err != nil {
-		return "", err
-	}
-	if err := cluster.Reregister(ctx, lab.Node{Name: gpuNode.Name, Internal: gpuNode.Internal}); err != nil {
-		return "", err
-	}
-	fmt.Printf(`
-The cluster has %d nodes, each with %d hostNetwork pods, and two things have gone wrong:
-  - %s moved from %s to %s, and its pods still report the old address.
-  - %s registered again, without the labels and the taint that the policy gives it.
-`, len(nodes), len(daemons), movedNode.Name, oldAddress, newAddress, gpuNode.Name)
 	policy = filepath.Join(cluster.Dir, "policy.yaml")
 	return policy, os.WriteFile(policy, policyFile, 0o600)
 }
 
-// checkMended asks the API server, so that the demo does not take nodemend's word.
-func checkMended(ctx context.Context, cluster *lab.Cluster) error {
-	node, err := cluster.Node(ctx, gpuNode.Name)
-	if err != nil {
+func breakCluster(ctx context.Context, cluster *lab.Cluster) error {
+	if err := cluster.SetAddresses(ctx, movedNode.Name, newAddress); err != nil {
 		return err
 	}
-	if !maps.Equal(node.Labels, gpuNode.Labels) || !slices.Equal(node.Spec.Taints, gpuNode.Taints) {
-		return fmt.Errorf("%s has the labels %v and the taints %v", node.Name, node.Labels, node.Spec.Taints)
+	for _, node := range rebuiltNodes {
+		if err := cluster.Reregister(ctx, lab.Node{Name: node.Name, Internal: node.Internal, SystemUUID: node.SystemUUID}); err != nil {
+			return err
+		}
+	}
+	fmt.Printf(`
+A first run has recorded %d healthy nodes, each with %d hostNetwork pods. Then three things went wrong:
+  - %s moved from %s to %s, and its pods still report the old address.
+  - %s registered again, without the labels and the taint that the policy gives it.
+  - %s was deleted and registered again. Its labels and taint were set by hand, and no rule has them.
+`, len(nodes), len(daemons), movedNode.Name, oldAddress, newAddress, gpuNode.Name, storageNode.Name)
+	return nil
+}
+
+// checkMended asks the API server, so that the demo does not take nodemend's word.
+func checkMended(ctx context.Context, cluster *lab.Cluster) error {
+	for _, want := range rebuiltNodes {
+		node, err := cluster.Node(ctx, want.Name)
+		if err != nil {
+			return err
+		}
+		if !maps.Equal(node.Labels, want.Labels) || !slices.Equal(node.Spec.Taints, want.Taints) {
+			return fmt.Errorf("%s has the labels %v and the taints %v", node.Name, node.Labels, node.Spec.Taints)
+		}
 	}
 	return lab.WaitFor(ctx, "new pods on "+movedNode.Name+" and the same pods elsewhere", func(ctx context.Context) (bool, error) {
 		pods, err := cluster.Pods(ctx, "")

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 
 	"github.com/nodemend/nodemend/deploy/lab"
 	"github.com/nodemend/nodemend/deploy/lab/internal/proc"
@@ -17,6 +18,12 @@ import (
 type demo struct {
 	cluster        *lab.Cluster
 	binary, policy string
+}
+
+// record lets nodemend see the cluster while it is healthy: it can restore only what it has seen.
+func (d demo) record(ctx context.Context) error {
+	_, err := d.expect(ctx, io.Discard, report.StatusClean, report.Counts{}, "run")
+	return err
 }
 
 func (d demo) tour(ctx context.Context) error {
@@ -35,8 +42,17 @@ func (d demo) plan(ctx context.Context) error {
 		return err
 	}
 	// Planning again also shows that the first plan mended nothing.
-	problems := len(daemons) + 1
-	return d.expect(ctx, io.Discard, report.StatusPending, report.Counts{Found: problems, Planned: problems}, "plan", "--output", "json")
+	problems := len(daemons) + len(rebuiltNodes)
+	summary, err := d.expect(ctx, io.Discard, report.StatusPending, report.Counts{Found: problems, Planned: problems}, "plan", "--output", "json")
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(summary.Findings, func(f report.Finding) bool {
+		return f.Name == storageNode.Name && f.Code == report.CodeMetadataLost
+	}) {
+		return fmt.Errorf("the plan has no %s finding for %s", report.CodeMetadataLost, storageNode.Name)
+	}
+	return nil
 }
 
 func (d demo) repair(ctx context.Context) error {
@@ -49,7 +65,8 @@ func (d demo) repair(ctx context.Context) error {
 
 func (d demo) runClean(ctx context.Context) error {
 	announce("3. The next run finds nothing, and prints the line that a CronJob would log.", "run")
-	return d.expect(ctx, os.Stdout, report.StatusClean, report.Counts{}, "run")
+	_, err := d.expect(ctx, os.Stdout, report.StatusClean, report.Counts{}, "run")
+	return err
 }
 
 func announce(title, command string) {
@@ -57,19 +74,18 @@ func announce(title, command string) {
 }
 
 // expect runs nodemend and fails unless its summary has that status and those counts.
-func (d demo) expect(ctx context.Context, echo io.Writer, status report.Status, counts report.Counts, args ...string) error {
+func (d demo) expect(ctx context.Context, echo io.Writer, status report.Status, counts report.Counts, args ...string) (summary report.Summary, err error) {
 	var line bytes.Buffer
 	if err := d.nodemend(ctx, io.MultiWriter(&line, echo), args...); err != nil {
-		return err
+		return summary, err
 	}
-	var summary report.Summary
 	if err := json.Unmarshal(line.Bytes(), &summary); err != nil {
-		return fmt.Errorf("read the summary: %w", err)
+		return summary, fmt.Errorf("read the summary: %w", err)
 	}
 	if summary.Status != status || summary.Counts != counts {
-		return fmt.Errorf("got %s %+v, want %s %+v", summary.Status, summary.Counts, status, counts)
+		return summary, fmt.Errorf("got %s %+v, want %s %+v", summary.Status, summary.Counts, status, counts)
 	}
-	return nil
+	return summary, nil
 }
 
 func (d demo) nodemend(ctx context.Context, stdout io.Writer, args ...string) error {
