@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"text/tabwriter"
 
+	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/config"
+	"github.com/nodemend/nodemend/job/internal/parallel"
 )
 
 type command struct {
@@ -24,6 +27,13 @@ func commands() []command {
 		{name: "run", help: "Find and fix, then print the summary. This is the default.", do: runCommand},
 		{name: "plan", help: "Show what a run would do, and write nothing.", do: planCommand},
 		{name: "validate", operands: "[FILE]", maxOperands: 1, help: "Check the settings and the policy without a cluster.", do: plain(validateCommand)},
+		{name: "status", help: "Show the last run, the open findings and the recent fixes.", do: plain(statusCommand)},
+		{name: "export", operands: "[NODE...]", maxOperands: math.MaxInt, help: "Print the nodes' restorable metadata as a policy file.", do: plain(exportCommand)},
+		{name: "restore", operands: "NODE", minOperands: 1, maxOperands: 1, help: "Restore a node's record although its identity changed.", do: restoreCommand},
+		{name: "forget", operands: "NODE", minOperands: 1, maxOperands: 1, help: "Drop a node's record.", do: plain(forgetCommand)},
+		{name: "approve", operands: "DIGEST", minOperands: 1, maxOperands: 1, help: "Release the brake for that version of the policy.", do: plain(approveCommand)},
+		{name: "pause", operands: "[--for 2h]", help: "Stop all fixes for a time. Runs go on reporting.", do: plain(pauseCommand)},
+		{name: "resume", help: "End a pause.", do: plain(resumeCommand)},
 		{name: "version", help: "Print the version.", do: versionCommand},
 		{name: "help", maxOperands: 1, help: "Print this help.", do: helpCommand},
 	}
@@ -35,11 +45,11 @@ func plain(do func(context.Context, *invocation) error) func(context.Context, *i
 		for _, warning := range inv.Warnings {
 			inv.log.Warn(warning.Message)
 		}
-		var err error = badInputError{inv.badInput}
+		err := check.BadInput(inv.badInput)
 		if inv.badInput == nil {
 			ctx, cancel := context.WithTimeout(ctx, inv.Timeout)
 			defer cancel()
-			err = do(ctx, inv)
+			err = parallel.Catch(func() error { return do(ctx, inv) })
 		}
 		notices := noticesOf(err)
 		for _, notice := range notices {
@@ -52,7 +62,7 @@ func plain(do func(context.Context, *invocation) error) func(context.Context, *i
 func validateCommand(_ context.Context, inv *invocation) error {
 	if len(inv.operands) > 0 {
 		if inv.Policy = inv.operands[0]; inv.Policy == "" {
-			return badInputError{errors.New("validate: the file name is empty")}
+			return check.BadInput(errors.New("validate: the file name is empty"))
 		}
 	}
 	policies, err := inv.loadPolicy()
@@ -79,7 +89,8 @@ func helpCommand(_ context.Context, inv *invocation) int {
 }
 
 const helpIntroduction = `nodemend recreates hostNetwork pods that hold an address their node has lost, and
-keeps nodes' labels, annotations and taints in place. It runs once and exits.
+gives nodes the labels and taints that a policy declares, or that they had before
+a rebuild. It runs once and exits.
 
 Usage: nodemend [COMMAND] [FLAGS]
 

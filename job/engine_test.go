@@ -32,7 +32,7 @@ func TestADryRunWritesNothingAndForetellsTheRun(t *testing.T) {
 	wantEqual(t, "dry counts", dry.Counts, report.Counts{Found: 7, Planned: 4, Deferred: 2, Manual: 1})
 	text := s.command("plan", policy)
 	wantEqual(t, "writes", text.requests.Writes(), nil)
-	s.wantText(text.stdout, "Context: lab", "Policy:  main", "n1", "tier", "gold", "10.0.1.1")
+	s.wantText(text.stdout, "Context: lab", "Policy:  main", "Ledger:  namespace nodemend", "n1", "tier", "gold", "10.0.1.1")
 
 	wet := s.run(policy)
 	wantEqual(t, "counts", wet.Counts, report.Counts{Found: 7, Fixed: 6, Manual: 1})
@@ -59,7 +59,7 @@ func TestACleanRunCostsTheSameAtAnySize(t *testing.T) {
 			})
 		}
 		s.must(group.Wait())
-		s.run(policy).want(clean)
+		s.run(policy).want(clean) // records the new nodes
 		r := s.run(policy).want(clean)
 		s.wantOnlyLeaseWrites(r.requests)
 		wantEqual(t, "scanned", r.Scanned, report.Scanned{Nodes: to, Pods: to})
@@ -162,7 +162,7 @@ type probe struct {
 }
 
 func (p probe) Observe(ctx context.Context) error    { return p.observe(ctx) }
-func (p probe) Intend()                              {}
+func (p probe) Intend() error                        { return nil }
 func (p probe) Send(ctx context.Context) plan.Result { return p.send(ctx) }
 func (p probe) Settle(plan.Result) *plan.Plan        { return nil }
 
@@ -218,7 +218,7 @@ func TestTwoRunsNeverBothWrite(t *testing.T) {
 			}
 			next.ServeHTTP(w, r)
 		}))
-		policy := s.policy(fmt.Sprintf(`[{nodes: [n1], labels: {round-%d: x}}]`, round))
+		policy := s.policy(fmt.Sprintf(`[{nodes: [n1], labels: {round: r%d}}]`, round))
 		var outputs [2]output
 		var runs sync.WaitGroup
 		for i := range outputs {
@@ -237,7 +237,7 @@ func (s *scene) holdLease(ago time.Duration) error {
 apiVersion: coordination.k8s.io/v1
 kind: Lease
 metadata: {name: nodemend, namespace: nodemend}
-spec: {holderIdentity: other-run, leaseDurationSeconds: 40, renewTime: "%s"}`, time.Now().Add(-ago).UTC().Format(metav1.RFC3339Micro)))
+spec: {holderIdentity: other-run, leaseDurationSeconds: 40, renewTime: "%s"}`, s.now().Add(-ago).UTC().Format(metav1.RFC3339Micro)))
 }
 
 func TestARunWithoutTheLeaseDoesNotWrite(t *testing.T) {

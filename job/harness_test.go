@@ -10,7 +10,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -35,6 +37,8 @@ type scene struct {
 	checks []check.Definition
 	// flags go before those of each run.
 	flags []string
+	// ahead is how far the cluster's clock has been set forward.
+	ahead atomic.Int64
 }
 
 func newScene(t *testing.T, objects ...lab.Object) *scene {
@@ -82,8 +86,35 @@ func (s *scene) intercept(middleware lab.Middleware) {
 		s.must(err)
 		s.flags = append(s.flags, "--kubeconfig", s.proxy.Kubeconfig)
 	}
-	s.proxy.Use(middleware)
+	s.proxy.Use(func(next http.Handler) http.Handler {
+		if middleware != nil {
+			next = middleware(next)
+		}
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { next.ServeHTTP(redated{w, s}, r) })
+	})
 }
+
+// advance sets the cluster's clock forward. nodemend takes the time from the Date of each reply.
+func (s *scene) advance(d time.Duration) {
+	s.Helper()
+	if s.ahead.Add(int64(d)); s.proxy == nil {
+		s.intercept(nil)
+	}
+}
+
+func (s *scene) now() time.Time { return time.Now().Add(time.Duration(s.ahead.Load())) }
+
+type redated struct {
+	http.ResponseWriter
+	scene *scene
+}
+
+func (w redated) WriteHeader(code int) {
+	w.Header().Set("Date", w.scene.now().UTC().Format(http.TimeFormat))
+	w.ResponseWriter.WriteHeader(code)
+}
+
+func (w redated) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 // on gives the requests with that method and path ending to handle.
 func on(method, suffix string, handle func(w http.ResponseWriter, r *http.Request, next http.Handler)) lab.Middleware {

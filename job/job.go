@@ -113,7 +113,7 @@ func (inv *invocation) connect() (*cluster.Client, error) {
 		Kubeconfig: inv.Kubeconfig, Context: inv.Context, Server: inv.APIServer, Namespace: inv.Namespace,
 	}, currentVersion())
 	if err != nil {
-		return nil, badInputError{err}
+		return nil, check.BadInput(err)
 	}
 	return client, nil
 }

@@ -7,21 +7,19 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/parallel"
 	"github.com/nodemend/nodemend/job/internal/policy"
 	"github.com/nodemend/nodemend/report"
 )
 
-// badInputError is one mistake in the settings or arguments, or several joined.
-type badInputError struct{ error }
-
 var errInterrupted = errors.New("a signal stopped the run")
 
 // noticesOf gives each of the joined errors its code, and its remedy where one is known.
 func noticesOf(err error) (notices []report.Notice) {
-	if bad, isBad := errors.AsType[badInputError](err); isBad {
-		for _, mistake := range split(bad.error) {
+	if bad, isBad := errors.AsType[*check.BadInputError](err); isBad {
+		for _, mistake := range split(bad.Mistakes) {
 			notices = append(notices, report.Notice{Code: report.NoticeBadSetting, Message: mistake.Error()})
 		}
 		return notices
@@ -48,6 +46,10 @@ func classify(err error) (code report.NoticeCode, remedy string) {
 	switch {
 	case is[*policy.Error](err):
 		return report.NoticeBadPolicy, ""
+	case is[*ledger.DamageError](err):
+		return report.NoticeLedgerDamaged, ""
+	case errors.Is(err, ledger.ErrTooLarge):
+		return report.NoticeRecordTooLarge, ""
 	case is[*parallel.PanicError](err):
 		return report.NoticePanic, "; this is a bug in nodemend, and the log has the stack"
 	case errors.Is(err, ledger.ErrLeaseLost):

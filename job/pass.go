@@ -2,43 +2,167 @@ package job
 
 import (
 	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
 
 	"github.com/nodemend/nodemend/job/internal/apply"
 	"github.com/nodemend/nodemend/job/internal/check"
+	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/plan"
+	"github.com/nodemend/nodemend/job/internal/track"
 	"github.com/nodemend/nodemend/report"
 )
 
-// pass looks at the cluster once, and mends what it can.
-func (r *run) pass(ctx context.Context) {
-	world := &check.World{Client: r.client, Settings: &r.Settings, Policy: r.policies}
-	var all plan.Plan
-	for _, definition := range r.checks {
-		c := definition.New(world)
+const checkStamp = "check/"
+
+// pass is one look at the cluster, and what was done about it.
+type pass struct {
+	run   *run
+	world *check.World
+	open  *track.Findings
+	plans map[report.CheckName]plan.Plan
+	passResult
+}
+
+// passResult is what the summary needs of a pass.
+type passResult struct {
+	scanned  report.Scanned
+	checks   map[report.CheckName]report.CheckResult
+	findings []report.Finding
+	warnings []report.Notice
+	errors   []error
+	paused   bool
+	awaited  int
+}
+
+// pass does the six steps of a run. work ends at the deadline, and windUp a little later.
+func (r *run) pass(work, windUp context.Context) passResult {
+	p := &pass{run: r, world: r.newWorld(), open: track.OpenFindings(r.ledger)}
+	observed := p.observe(work)
+	planned := p.plan(observed)
+	limited := p.limit(planned)
+	made := p.apply(work, limited)
+	p.remember(windUp, made)
+	return p.report()
+}
+
+// observe returns the checks that could read all they need.
+func (p *pass) observe(ctx context.Context) map[report.CheckName]check.Check {
+	observed := map[report.CheckName]check.Check{}
+	p.checks = map[report.CheckName]report.CheckResult{}
+	for _, definition := range p.run.checks {
+		p.world.Notes.Stamps[checkStamp+string(definition.Name)] = p.world.Client.Now()
+		c := definition.New(p.world)
 		if err := c.Observe(ctx); err != nil {
-			r.fail(err)
+			p.errors = append(p.errors, err)
+			p.checks[definition.Name] = report.CheckResult{State: report.StateFailed}
 			continue
 		}
-		p := c.Plan()
-		state := report.StateRan
-		if p.Waiting != "" {
-			state = report.StateWaiting
-			r.warn(report.Notice{Code: report.NoticeCheckWaiting, Message: string(definition.Name) + " is waiting: " + p.Waiting})
-		}
-		r.summary.Checks[definition.Name] = report.CheckResult{State: state}
-		all.Add(p)
+		observed[definition.Name] = c
 	}
-	r.summary.Scanned = world.Scanned
-	r.warn(world.ScopeWarnings()...)
+	return observed
+}
 
-	gate := apply.Gate{Client: r.client, Log: r.log, BatchSize: r.BatchSize, MaxFixes: r.MaxFixes}
+func (p *pass) plan(observed map[report.CheckName]check.Check) (all plan.Plan) {
+	p.plans = map[report.CheckName]plan.Plan{}
+	for _, name := range slices.Sorted(maps.Keys(observed)) {
+		one := observed[name].Plan()
+		p.plans[name] = one
+		p.checks[name] = report.CheckResult{State: report.StateRan}
+		if one.Waiting != "" {
+			p.checks[name] = report.CheckResult{State: report.StateWaiting}
+			p.warnings = append(p.warnings, report.Notice{Code: report.NoticeCheckWaiting, Message: string(name) + " is waiting: " + one.Waiting})
+		}
+		all.Add(one)
+	}
+	return all
+}
+
+// limit holds back the fixes that keep being undone, and sends those that failed before to the back.
+// The budget is the gate's, since it frees up while fixes are being sent.
+func (p *pass) limit(all plan.Plan) plan.Plan {
+	limited := plan.Plan{Findings: all.Findings, Warnings: all.Warnings}
+	for _, fix := range all.Fixes {
+		if verdict, contested := p.world.History.Contested(fix.Touches()); contested {
+			limited.Hold(verdict, fix.Findings...)
+			continue
+		}
+		fix.FailedAt = p.open.FailedAt(fix.Findings[0])
+		limited.Fixes = append(limited.Fixes, fix)
+	}
+	return limited
+}
+
+func (p *pass) apply(ctx context.Context, limited plan.Plan) []*plan.Fix {
+	r := p.run
+	gate := apply.Gate{Client: r.client, Log: r.log, BatchSize: r.BatchSize, MaxFixes: r.MaxFixes, Paused: p.isPaused(ctx)}
 	if r.lease != nil {
-		gate.Lease = r.lease
+		gate.Warrant = &r.session
 	}
-	outcome := gate.Apply(ctx, all)
-	r.summary.Findings = outcome.Findings
-	r.warn(outcome.Warnings...)
-	for _, err := range outcome.Errors {
-		r.fail(err)
+	outcome := gate.Apply(ctx, limited)
+	p.findings, p.paused = outcome.Findings, outcome.Paused
+	p.warnings = append(p.warnings, outcome.Warnings...)
+	p.errors = append(p.errors, outcome.Errors...)
+	return outcome.Made
+}
+
+// isPaused lets a dry run show the pause, and spares a paused run its intents.
+// An error can wait for the gate, which asks again before it sends anything.
+func (p *pass) isPaused(ctx context.Context) bool {
+	until, err := ledger.PausedUntil(ctx, p.world.Client)
+	if err != nil || until.IsZero() {
+		return false
 	}
+	p.warnings = append(p.warnings, report.Notice{Code: report.NoticePaused,
+		Message: fmt.Sprintf("fixes are paused until %s; nodemend resume ends that", until.UTC().Format(time.RFC3339))})
+	return true
+}
+
+func (p *pass) remember(ctx context.Context, made []*plan.Fix) {
+	r, now := p.run, p.world.Client.Now()
+	for _, fix := range made {
+		p.world.History.Record(fix.Touches(), now)
+	}
+	if err := p.open.Update(p.findings, p.checked(now), now); is[*ledger.DamageError](err) {
+		r.log.Debug("a finding was not stored", "error", err) // the damage is reported below
+	} else if err != nil {
+		p.warnings = append(p.warnings, noticesOf(err)...)
+	}
+	damage := r.ledger.Damage()
+	if damage != nil {
+		p.errors = append(p.errors, damage)
+	}
+	if r.lease == nil || slices.ContainsFunc(p.errors, is[*check.BadInputError]) {
+		return
+	}
+	if err := r.Save(ctx); err != nil {
+		p.errors = append(p.errors, err)
+	} else if damage == nil {
+		maps.Copy(r.notes.Stamps, p.world.Stamps)
+	}
+}
+
+// checked tells which earlier findings this pass would have made again if they still held.
+func (p *pass) checked(now time.Time) func(report.Finding) bool {
+	inUse := p.world.Notes.Stamps.RecentWith(checkStamp, now)
+	return func(finding report.Finding) bool {
+		if one, ran := p.plans[finding.Check]; ran {
+			return one.Waiting == "" && !one.Partial && p.world.Covers(finding)
+		}
+		// The findings of a check that has been turned off would otherwise alert for ever.
+		return !slices.Contains(inUse, string(finding.Check))
+	}
+}
+
+func (p *pass) report() passResult {
+	p.scanned = p.world.Scanned
+	p.warnings = append(p.warnings, p.world.ScopeWarnings()...)
+	for _, one := range p.plans {
+		if one.Awaited != nil {
+			p.awaited += one.Awaited()
+		}
+	}
+	return p.passResult
 }

@@ -13,12 +13,11 @@ import (
 // for the wrong cluster or without the policy looks just as clean.
 func planCommand(ctx context.Context, inv *invocation) int {
 	inv.DryRun = true
-	if !inv.OutputSet {
-		inv.Output = config.OutputText
-	}
+	inv.preferText()
 	r := supervise(ctx, inv)
 	if inv.Output == config.OutputText && r.client != nil {
-		_, _ = fmt.Fprintf(inv.stdout, "Context: %s (%s)\nPolicy:  %s\n\n", r.client.Context, r.client.Server, describePolicies(r.policies))
+		_, _ = fmt.Fprintf(inv.stdout, "Context: %s (%s)\nPolicy:  %s\nLedger:  %s\n\n",
+			r.client.Context, r.client.Server, describePolicies(r.policies), r.describeLedger())
 	}
 	return inv.print(r)
 }
@@ -36,4 +35,18 @@ func describePolicies(policies *policy.Set) string {
 		each = append(each, fmt.Sprintf("%s (%s, %d %s)", p.Name, p.Source, len(p.Rules), noun))
 	}
 	return strings.Join(each, ", ")
+}
+
+func (s *session) describeLedger() string {
+	if !s.recalled {
+		return "none: namespace " + s.client.Namespace + " could not be read"
+	}
+	return fmt.Sprintf("namespace %s, %d records", s.client.Namespace, s.records)
+}
+
+// preferText makes text the default of a command that a person types.
+func (inv *invocation) preferText() {
+	if !inv.OutputSet {
+		inv.Output = config.OutputText
+	}
 }

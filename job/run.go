@@ -3,12 +3,13 @@ package job
 import (
 	"context"
 	"errors"
+	"fmt"
+	"maps"
 	"time"
 
-	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/parallel"
-	"github.com/nodemend/nodemend/job/internal/policy"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -21,12 +22,11 @@ const (
 // run is one run, from the Lease to the summary.
 type run struct {
 	*invocation
-	summary  report.Summary
-	policies *policy.Set
-	client   *cluster.Client
-	// lease is nil in a dry run, and if another run holds it.
-	lease   *ledger.Lease
+	session
+	summary report.Summary
 	skipped bool
+	// awaited counts the replacements that UNTIL_CLEAN did not see become Ready.
+	awaited int
 }
 
 func runCommand(ctx context.Context, inv *invocation) int {
@@ -64,22 +64,23 @@ func supervise(ctx context.Context, inv *invocation) *run {
 	}
 }
 
-func (r *run) execute(work context.Context) (err error) {
+func (r *run) execute(work context.Context) error {
 	if r.badInput != nil {
-		return badInputError{r.badInput}
+		return check.BadInput(r.badInput)
 	}
-	if r.policies, err = r.loadPolicy(); err != nil {
+	if err := r.prepare(r.invocation); err != nil {
 		return err
 	}
 	r.summary.PolicyDigest = r.policies.Digest()
-	if r.client, err = r.connect(); err != nil {
-		return err
-	}
 
 	windUp, cancel := parallel.Outlive(work, windUpTime)
 	defer cancel()
+	wait := r.LockWait
+	if r.UntilClean {
+		wait = r.Timeout
+	}
 	if !r.DryRun {
-		r.lease, err = ledger.Acquire(work, r.client, r.LockWait)
+		err := r.lock(work, wait)
 		if held, isHeld := errors.AsType[*ledger.HeldError](err); isHeld {
 			r.skipped = true
 			r.warn(report.Notice{Code: report.NoticeLeaseHeld, Message: held.Error()})
@@ -88,8 +89,33 @@ func (r *run) execute(work context.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		defer func() { r.fail(r.lease.Release(windUp)) }()
 	}
-	r.pass(work)
-	return nil
+
+	r.fail(parallel.Catch(func() error { return r.mend(work, windUp) }))
+	if r.lease == nil {
+		return nil
+	}
+	r.conclude()
+	r.notes.Record(r.summary, r.client.Now())
+	return r.lease.Release(windUp, r.notes)
+}
+
+func (r *run) mend(work, windUp context.Context) error {
+	if err := r.recall(work); err != nil {
+		if !r.DryRun || work.Err() != nil {
+			return err
+		}
+		r.warnOf(err, "; the plan goes on as if this were a first run")
+	}
+	last := r.pass(work, windUp)
+	if r.UntilClean && !r.DryRun {
+		last = r.repeat(work, windUp, last)
+		if r.awaited = last.awaited; r.awaited > 0 {
+			r.warn(report.Notice{Code: report.NoticeReplacementUnready, Message: fmt.Sprintf("replacements that are not Ready yet: %d", r.awaited)})
+		}
+	}
+	r.summary.Scanned, r.summary.Findings = last.scanned, last.findings
+	maps.Copy(r.summary.Checks, last.checks)
+	r.warn(last.warnings...)
+	return errors.Join(last.errors...)
 }

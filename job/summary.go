@@ -29,6 +29,14 @@ func (r *run) warn(notices ...report.Notice) {
 	r.summary.Warnings = appendNew(r.summary.Warnings, notices)
 }
 
+// warnOf reports an error that the run got past.
+func (r *run) warnOf(err error, consequence string) {
+	for _, notice := range noticesOf(err) {
+		notice.Message += consequence
+		r.warn(notice)
+	}
+}
+
 func (r *run) fail(err error) {
 	if panicked, is := errors.AsType[*parallel.PanicError](err); is {
 		r.log.Error(panicked.Error(), "stack", string(panicked.Stack))
@@ -55,7 +63,7 @@ func (r *run) conclude() {
 		}
 	}
 	s.Tally()
-	waiting := false
+	waiting := r.awaited > 0
 	for _, result := range s.Checks {
 		waiting = waiting || result.State == report.StateWaiting
 	}

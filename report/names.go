@@ -108,23 +108,27 @@ type NoticeCode string
 
 // The codes of errors.
 const (
-	NoticeBadSetting   NoticeCode = "bad-setting"
-	NoticeBadPolicy    NoticeCode = "bad-policy"
-	NoticeUnreachable  NoticeCode = "unreachable"
-	NoticeUnauthorized NoticeCode = "unauthorized"
-	NoticeForbidden    NoticeCode = "forbidden"
-	NoticeAPIError     NoticeCode = "api-error"
-	NoticeDeadline     NoticeCode = "deadline"
-	NoticeInterrupted  NoticeCode = "interrupted"
-	NoticeLeaseLost    NoticeCode = "lease-lost"
-	NoticePanic        NoticeCode = "panic"
+	NoticeBadSetting    NoticeCode = "bad-setting"
+	NoticeBadPolicy     NoticeCode = "bad-policy"
+	NoticeUnreachable   NoticeCode = "unreachable"
+	NoticeUnauthorized  NoticeCode = "unauthorized"
+	NoticeForbidden     NoticeCode = "forbidden"
+	NoticeAPIError      NoticeCode = "api-error"
+	NoticeDeadline      NoticeCode = "deadline"
+	NoticeInterrupted   NoticeCode = "interrupted"
+	NoticeLeaseLost     NoticeCode = "lease-lost"
+	NoticeLedgerDamaged NoticeCode = "ledger-damaged"
+	NoticePanic         NoticeCode = "panic"
 )
 
 // The codes of warnings. An error's code is a warning's too where the run got past the fault.
 const (
-	NoticeUnknownSetting NoticeCode = "unknown-setting"
-	NoticeNoMatch        NoticeCode = "no-match"
-	NoticeLeaseHeld      NoticeCode = "lease-held"
-	NoticeCheckWaiting   NoticeCode = "check-waiting"
-	NoticeEventFailed    NoticeCode = "event-failed"
+	NoticeUnknownSetting     NoticeCode = "unknown-setting"
+	NoticeNoMatch            NoticeCode = "no-match"
+	NoticeLeaseHeld          NoticeCode = "lease-held"
+	NoticeCheckWaiting       NoticeCode = "check-waiting"
+	NoticePaused             NoticeCode = "paused"
+	NoticeRecordTooLarge     NoticeCode = "record-too-large"
+	NoticeReplacementUnready NoticeCode = "replacement-unready"
+	NoticeEventFailed        NoticeCode = "event-failed"
 )

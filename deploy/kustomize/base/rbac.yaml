@@ -94,6 +94,23 @@ rules:
     resources: [leases]
     resourceNames: [nodemend]
     verbs: [get, update]
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [list, create]
+  # By name, so that nodemend cannot rewrite its own policy.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get, update]
+    resourceNames: [
+      nodemend-pause, nodemend-ledger-00, nodemend-ledger-01, nodemend-ledger-02,
+      nodemend-ledger-03, nodemend-ledger-04, nodemend-ledger-05, nodemend-ledger-06,
+      nodemend-ledger-07, nodemend-ledger-08, nodemend-ledger-09, nodemend-ledger-10,
+      nodemend-ledger-11, nodemend-ledger-12, nodemend-ledger-13, nodemend-ledger-14,
+      nodemend-ledger-15, nodemend-ledger-16, nodemend-ledger-17, nodemend-ledger-18,
+      nodemend-ledger-19, nodemend-ledger-20, nodemend-ledger-21, nodemend-ledger-22,
+      nodemend-ledger-23, nodemend-ledger-24, nodemend-ledger-25, nodemend-ledger-26,
+      nodemend-ledger-27, nodemend-ledger-28, nodemend-ledger-29, nodemend-ledger-30,
+      nodemend-ledger-31]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -22,38 +22,51 @@ const (
 	troubleLimit = 5
 )
 
-// drive repeats "admit, intend, send, settle" until no fix can go on.
+// drive repeats "admit, save the intents, send, settle" until no fix can go on.
+// All that is admitted is intended at once, so that many batches share one save.
 func (g *Gate) drive(ctx context.Context) error {
-	return parallel.Catch(func() error {
-		for {
-			admitted := g.admit()
-			for _, fix := range admitted {
-				fix.Step.Intend()
-			}
-			// A fix that has just got room goes first, or its owner would wait for the others.
-			g.ready = append(admitted, g.ready...)
-			if len(g.ready) == 0 && len(g.movingLanes()) == 0 {
-				return nil
-			}
-			if err := g.mayGoOn(ctx); err != nil {
-				return err
-			}
-			if len(g.ready) == 0 {
-				g.poller.sleep(ctx)
-			} else if err := g.sendBatch(ctx); err != nil {
-				return err
-			}
-			g.refreshLanes(ctx)
+	for {
+		intended := g.intend()
+		if len(g.ready) == 0 && len(g.movingLanes()) == 0 {
+			return nil
 		}
-	})
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if intended {
+			if err := g.Warrant.Save(ctx); err != nil {
+				return err
+			}
+		}
+		if err := g.Warrant.Confirm(ctx); err != nil {
+			return err
+		}
+		if len(g.ready) == 0 {
+			g.poller.sleep(ctx)
+		} else if err := g.sendBatch(ctx); err != nil {
+			return err
+		}
+		g.refreshLanes(ctx)
+	}
 }
 
-// mayGoOn is asked before each batch.
-func (g *Gate) mayGoOn(ctx context.Context) error {
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
+// intend makes ready the fixes that now have budget and room, and reports whether there were any.
+func (g *Gate) intend() bool {
+	var intended []*plan.Fix
+	for admitted := g.admit(); len(admitted) > 0; admitted = g.admit() {
+		for _, fix := range admitted {
+			if err := fix.Step.Intend(); err != nil {
+				g.spent--
+				g.conclude(plan.Deferred(report.ReasonWaiting, "the ledger cannot hold its intent"), fix)
+				g.outcome.Errors = append(g.outcome.Errors, err)
+			} else {
+				intended = append(intended, fix)
+			}
+		}
 	}
-	return g.Lease.Confirm(ctx)
+	// A fix that has just got room goes first, or its owner would wait for the others.
+	g.ready = append(intended, g.ready...)
+	return len(intended) > 0
 }
 
 type attempt struct {
@@ -91,7 +104,7 @@ func (g *Gate) send(ctx context.Context, fix *plan.Fix) (a attempt) {
 			return context.Cause(ctx)
 		}
 		begun = true
-		return g.Lease.Held()
+		return g.Warrant.Held()
 	})
 
 	a.panicked = parallel.Catch(func() error {
@@ -124,6 +137,9 @@ func (g *Gate) settle(fix *plan.Fix, result plan.Result) {
 	default:
 		g.conclude(result.Verdict, fix)
 		g.log(fix, result)
+	}
+	if result.Landed() {
+		g.outcome.Made = append(g.outcome.Made, fix)
 	}
 	if result.Trouble {
 		g.troubles[fix.Check()]++

@@ -9,23 +9,30 @@ import (
 	"slices"
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/parallel"
 	"github.com/nodemend/nodemend/job/internal/plan"
 	"github.com/nodemend/nodemend/report"
 )
 
-// Lease is the right to write.
-type Lease interface {
+// Warrant is what a run needs in order to write.
+type Warrant interface {
 	// Held returns an error once the Lease is known or feared to be lost.
 	Held() error
-	// Confirm asks the server whether the Lease is still held.
+	// Confirm asks the server whether the Lease is still held and no pause has begun.
 	Confirm(ctx context.Context) error
+	// Save stores the intents noted so far.
+	Save(ctx context.Context) error
 }
+
+// ErrPaused is how a [Warrant] says that someone has pressed the stop button.
+var ErrPaused = errors.New("fixes are paused")
 
 // Gate applies one plan. Its fields are set before [Gate.Apply].
 type Gate struct {
 	Client *cluster.Client
-	// Lease is nil in a dry run.
-	Lease     Lease
+	// Warrant is nil in a dry run.
+	Warrant   Warrant
+	Paused    bool
 	Log       *slog.Logger
 	BatchSize int
 	MaxFixes  int
@@ -42,6 +49,9 @@ type Gate struct {
 type Outcome struct {
 	Findings []report.Finding
 	Warnings []report.Notice
+	// Made are the fixes whose writes were accepted.
+	Made   []*plan.Fix
+	Paused bool
 	// Errors say why the gate stopped early, unless it merely ran out of time.
 	Errors []error
 }
@@ -51,14 +61,22 @@ type Outcome struct {
 func (g *Gate) Apply(ctx context.Context, p plan.Plan) Outcome {
 	g.troubles = map[report.CheckName]int{}
 	g.accept(p)
-	if g.Lease == nil {
+	var err error
+	switch {
+	case g.Paused:
+		err = ErrPaused
+	case g.Warrant == nil:
 		g.conclude(plan.Verdict{Outcome: report.OutcomePlanned}, g.admit()...)
-		g.holdWaiting()
-		return g.outcome
+	default:
+		err = parallel.Catch(func() error { return g.drive(ctx) })
 	}
 
-	switch err := g.drive(ctx); {
+	switch {
 	case err == nil:
+	case errors.Is(err, ErrPaused):
+		g.withdraw(everyFix)
+		g.conclude(plan.Deferred(report.ReasonPaused, ""), g.waiting...)
+		g.waiting, g.outcome.Paused = nil, true
 	case ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))):
 		g.stop(plan.Deferred(report.ReasonDeadline, ""))
 	default:
@@ -85,9 +103,11 @@ func (g *Gate) admit() (admitted []*plan.Fix) {
 
 // stop gives up on the fixes that nothing but the end of the run holds back.
 func (g *Gate) stop(verdict plan.Verdict) {
-	g.withdraw(func(*plan.Fix) bool { return true })
+	g.withdraw(everyFix)
 	g.conclude(verdict, g.admit()...)
 }
+
+func everyFix(*plan.Fix) bool { return true }
 
 // withdraw takes back the intents of the chosen ready fixes, and lets them wait again.
 func (g *Gate) withdraw(chosen func(*plan.Fix) bool) {

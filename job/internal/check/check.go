@@ -6,8 +6,10 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/config"
+	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/plan"
 	"github.com/nodemend/nodemend/job/internal/policy"
+	"github.com/nodemend/nodemend/job/internal/track"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -15,7 +17,7 @@ import (
 type Check interface {
 	// Observe reads what the check needs. After an error the check does nothing.
 	Observe(ctx context.Context) error
-	// Plan decides from what was read. It makes no request.
+	// Plan decides from what was read, and updates the check's records in memory. It makes no request.
 	Plan() plan.Plan
 }
 
@@ -31,7 +33,13 @@ type World struct {
 	Settings *config.Settings
 	// Policy is nil if none is loaded.
 	Policy  *policy.Set
+	Ledger  *ledger.Ledger
+	Notes   *ledger.Notes
+	History *track.History
+
 	Scanned report.Scanned
+	// Stamps go into the notes once the ledger has been saved.
+	Stamps ledger.Stamps
 
 	nodes    cluster.NodeList
 	nodesErr error

@@ -19,6 +19,8 @@ type Node struct {
 	Name            string
 	UID             types.UID
 	ResourceVersion string
+	ProviderID      string
+	SystemUUID      string
 	Labels          map[string]string
 	Annotations     map[string]string
 	Taints          []corev1.Taint
@@ -81,6 +83,8 @@ func ProjectNode(node *corev1.Node) *Node {
 		Name:            node.Name,
 		UID:             node.UID,
 		ResourceVersion: node.ResourceVersion,
+		ProviderID:      node.Spec.ProviderID,
+		SystemUUID:      node.Status.NodeInfo.SystemUUID,
 		Labels:          node.Labels,
 		Annotations:     node.Annotations,
 		Taints:          node.Spec.Taints,

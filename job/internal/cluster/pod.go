@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"net/netip"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,10 +16,19 @@ type Pod struct {
 	UID                   types.UID
 	Created               time.Time
 	// Owner is the pod's controller, or zero.
-	Owner Owner
-	IPs   []netip.Addr
+	Owner          Owner
+	IPs            []netip.Addr
+	AddressReaders []AddressReader
 
 	HostNetwork, Mirror, Skipped, Ready, Terminating, Finished bool
+}
+
+// AddressReader is a running container with the pod's or the host's address in its environment.
+type AddressReader struct {
+	Container string
+	Started   time.Time
+	// AllFamilies is set if it reads the list of addresses, not just the first.
+	AllFamilies bool
 }
 
 // Owner identifies a pod's controller.
@@ -62,5 +72,29 @@ func ProjectPod(pod *corev1.Pod) *Pod {
 			small.Ready = condition.Status == corev1.ConditionTrue
 		}
 	}
+	small.AddressReaders = slices.Concat(
+		addressReaders(pod.Spec.InitContainers, pod.Status.InitContainerStatuses),
+		addressReaders(pod.Spec.Containers, pod.Status.ContainerStatuses))
 	return small
+}
+
+func addressReaders(containers []corev1.Container, statuses []corev1.ContainerStatus) (readers []AddressReader) {
+	for i := range containers {
+		container := &containers[i]
+		reads := func(paths ...string) bool {
+			return slices.ContainsFunc(container.Env, func(v corev1.EnvVar) bool {
+				return v.ValueFrom != nil && v.ValueFrom.FieldRef != nil && slices.Contains(paths, v.ValueFrom.FieldRef.FieldPath)
+			})
+		}
+		all := reads("status.podIPs", "status.hostIPs")
+		if !all && !reads("status.podIP", "status.hostIP") {
+			continue
+		}
+		for _, status := range statuses {
+			if running := status.State.Running; status.Name == container.Name && running != nil && !running.StartedAt.IsZero() {
+				readers = append(readers, AddressReader{Container: container.Name, Started: running.StartedAt.UTC(), AllFamilies: all})
+			}
+		}
+	}
+	return readers
 }

@@ -8,10 +8,13 @@ import (
 	"time"
 
 	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
+
+	"github.com/nodemend/nodemend/job/internal/parallel"
 )
 
 // requestTimeout keeps one hung request for a single object from using up the run.
@@ -56,9 +59,7 @@ func (c *Client) Evict(ctx context.Context, pod Ref) error {
 		ObjectMeta:    metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
 		DeleteOptions: metav1.NewPreconditionDeleteOptions(string(pod.UID)),
 	}
-	// A budget's refusal can carry Retry-After: 10, which client-go would obey ten times.
-	req := withJSON(c.request(http.MethodPost, pod.Sub("eviction")), eviction).MaxRetries(0)
-	_, err := send[metav1.Status](ctx, req, "evict", pod)
+	_, err := send[metav1.Status](ctx, withJSON(c.request(http.MethodPost, pod.Sub("eviction")), eviction), "evict", pod)
 	return err
 }
 
@@ -95,7 +96,12 @@ func withJSON[T any](req *rest.Request, body T) *rest.Request {
 func send[T any](ctx context.Context, req *rest.Request, verb string, ref Ref) (*T, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	result := req.Do(ctx)
+	// client-go would also repeat a write that timed out, which may have landed, and
+	// would obey a disruption budget's Retry-After: 10 ten times. Only throttling is retried.
+	result := req.MaxRetries(0).Do(ctx)
+	for isThrottled(ctx, result.Error()) {
+		result = req.Do(ctx)
+	}
 	if err := result.Error(); err != nil {
 		return nil, fmt.Errorf("%s %s: %w", verb, ref, err)
 	}
@@ -105,4 +111,15 @@ func send[T any](ctx context.Context, req *rest.Request, verb string, ref Ref) (
 		return nil, fmt.Errorf("%s %s: %w", verb, ref, err)
 	}
 	return object, nil
+}
+
+// isThrottled waits as long as a throttling server asks, if there is time for that.
+func isThrottled(ctx context.Context, err error) bool {
+	seconds, asked := apierrors.SuggestsClientDelay(err)
+	if _, byBudget := BudgetRefusal(err); !asked || byBudget || !apierrors.IsTooManyRequests(err) {
+		return false
+	}
+	delay := time.Duration(seconds) * time.Second
+	deadline, _ := ctx.Deadline()
+	return delay < time.Until(deadline) && parallel.Sleep(ctx, delay)
 }

@@ -15,10 +15,11 @@ type Resource struct {
 
 // The resources that the engine and the core checks use.
 var (
-	Nodes  = Resource{Version: "v1", Plural: "nodes", Kind: "Node", Protobuf: true}
-	Pods   = Resource{Version: "v1", Plural: "pods", Kind: "Pod", Protobuf: true}
-	Leases = Resource{Group: "coordination.k8s.io", Version: "v1", Plural: "leases", Kind: "Lease"}
-	Events = Resource{Group: "events.k8s.io", Version: "v1", Plural: "events", Kind: "Event", Protobuf: true}
+	Nodes      = Resource{Version: "v1", Plural: "nodes", Kind: "Node", Protobuf: true}
+	Pods       = Resource{Version: "v1", Plural: "pods", Kind: "Pod", Protobuf: true}
+	ConfigMaps = Resource{Version: "v1", Plural: "configmaps", Kind: "ConfigMap", Protobuf: true}
+	Leases     = Resource{Group: "coordination.k8s.io", Version: "v1", Plural: "leases", Kind: "Lease"}
+	Events     = Resource{Group: "events.k8s.io", Version: "v1", Plural: "events", Kind: "Event", Protobuf: true}
 )
 
 // APIVersion is the value of an object's apiVersion field.

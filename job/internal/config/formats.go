@@ -11,8 +11,16 @@ import (
 
 // formats holds the validators that a setting's format tag can name.
 var formats = map[string]func(text string) error{
+	"digest":     validateDigest,
 	"namespace":  validateNamespace,
 	"server-url": validateServerURL,
+}
+
+func validateDigest(text string) error {
+	if len(text) != 12 || strings.Trim(text, "0123456789abcdef") != "" {
+		return errors.New("must be a policyDigest, 12 lower-case hex digits as nodemend validate prints them")
+	}
+	return nil
 }
 
 func validateNamespace(text string) error {

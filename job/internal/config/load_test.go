@@ -21,6 +21,7 @@ var knownChecks = []report.CheckName{report.CheckPodIP, report.CheckNodeMetadata
 var selectorsAsText = cmp.Options{
 	cmp.Transformer("text", PodSelector.String),
 	cmp.Transformer("text", NodeSelector.String),
+	cmp.AllowUnexported(Brake{}),
 }
 
 // env holds variables by their name without the prefix.
@@ -56,6 +57,8 @@ func defaults() Settings {
 		BatchSize:      10,
 		MaxFixes:       100,
 		MaxUnavailable: Share{Amount: 10, Percent: true},
+		Brake:          Brake{auto: true},
+		For:            time.Hour,
 		Timeout:        35 * time.Second,
 		LockWait:       15 * time.Second,
 		Output:         OutputJSON,

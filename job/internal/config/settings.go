@@ -30,7 +30,7 @@ type Settings struct {
 	Kubeconfig  string `arg:"FILE" flagonly:"true" help:"The kubeconfig to use. Without it: KUBECONFIG, then the pod's service account, then ~/.kube/config."`
 	Context     string `arg:"NAME" flagonly:"true" help:"The kubeconfig's context to use, instead of its current one."`
 	APIServer   string `arg:"URL" format:"server-url" help:"Overrides the API server's URL, for when its Service address does not work."`
-	Namespace   string `arg:"NAME" format:"namespace" help:"The namespace that holds the Lease. Without it: the pod's own, else nodemend."`
+	Namespace   string `arg:"NAME" format:"namespace" help:"The namespace that holds the Lease and the ledger. Without it: the pod's own, else nodemend."`
 	ClusterName string `arg:"NAME" help:"What the summary calls this cluster."`
 
 	Nodes        glob.List    `arg:"NAMES" join:"," help:"Fix only these nodes: names or globs, separated by commas."`
@@ -42,13 +42,19 @@ type Settings struct {
 	BatchSize      int           `arg:"N" default:"10" min:"1" max:"1000" help:"How many fixes are in flight at once."`
 	MaxFixes       int           `arg:"N" default:"100" min:"1" max:"1000000" help:"How many objects one run may fix, shared fairly among the checks."`
 	MaxUnavailable Share         `arg:"N|N%" default:"10%" help:"How many of one owner's pods nodemend may have out at once. A percentage is rounded down, to no less than 1."`
+	Brake          Brake         `arg:"N|N%|auto|off" default:"auto" help:"How many nodes a new version of the policy may disrupt without approval. auto is 20% of all nodes, at least 3 and at most 25."`
+	Approve        string        `arg:"DIGEST" format:"digest" help:"A policyDigest to accept, as the approve command does."`
+	UntilClean     bool          `default:"false" help:"Until the timeout: wait for the Lease, then repeat the run until nothing is deferred and every replacement is Ready."`
 	Timeout        time.Duration `arg:"DURATION" default:"35s" min:"1ms" max:"24h" help:"The time for the work, the wait for the Lease included. Reporting has 10s more."`
 	LockWait       time.Duration `arg:"DURATION" default:"15s" min:"0s" max:"24h" help:"How long to wait for another run to release the Lease."`
 
-	Output       Output     `default:"json" oneof:"json|text" short:"o" help:"The form of the summary on standard output. The plan command defaults to text."`
+	Output       Output     `default:"json" oneof:"json|text" short:"o" help:"The form of the summary on standard output. plan, restore and status default to text."`
 	SummaryBytes int        `arg:"N" default:"0" min:"1024" max:"1073741824" help:"Drop findings from the JSON summary, least urgent first, to fit this size. 0 is no limit."`
 	LogLevel     slog.Level `arg:"debug|info|warn|error" default:"info" help:"The lowest level that is logged to standard error."`
 	LogFormat    LogFormat  `default:"text" oneof:"text|json" help:"The form of the log. Text is coloured only on a terminal."`
+
+	For   time.Duration `arg:"DURATION" flagonly:"true" default:"1h" min:"1s" max:"8760h" help:"With pause: how long fixes stay off."`
+	Owned bool          `flagonly:"true" default:"false" help:"With export: only the keys that nodemend set."`
 
 	// OutputSet is whether the user chose Output, so that a command can have its own default.
 	OutputSet bool

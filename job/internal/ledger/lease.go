@@ -1,9 +1,9 @@
-// Package ledger holds what outlasts a run: the Lease that lets one run write at a time.
 package ledger
 
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -208,11 +208,25 @@ func (l *Lease) Confirm(ctx context.Context) error {
 	return l.Held()
 }
 
-// Release lets the next run in at once.
-func (l *Lease) Release(ctx context.Context) error {
+// Notes returns what earlier runs have noted.
+func (l *Lease) Notes() *Notes {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return notesOn(l.object)
+}
+
+// Release stores the notes, and lets the next run in at once.
+func (l *Lease) Release(ctx context.Context, notes *Notes) error {
 	l.stopRenewing()
 	defer l.trustedUntil.Store(nil)
-	err := l.update(ctx, func(lease *coordinationv1.Lease) { lease.Spec.HolderIdentity = nil })
+	text, err := json.Marshal(notes)
+	if err != nil {
+		return err
+	}
+	err = l.update(ctx, func(lease *coordinationv1.Lease) {
+		lease.Spec.HolderIdentity = nil
+		metav1.SetMetaDataAnnotation(&lease.ObjectMeta, notesAnnotation, string(text))
+	})
 	if errors.Is(err, ErrLeaseLost) {
 		return nil
 	}

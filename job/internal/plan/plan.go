@@ -1,9 +1,10 @@
 // Package plan describes what a check found and what it would do about it, and
-// decides which fixes fit a run's budget. Nothing here has a side effect.
+// decides which fixes fit a run's budget. Nothing here makes a request.
 package plan
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
@@ -18,6 +19,10 @@ type Plan struct {
 	Warnings []report.Notice
 	// Waiting, if set, says what the check waits for before it looks at anything.
 	Waiting string
+	// Partial means that the check lacked some input, so a finding that it did not make may still hold.
+	Partial bool
+	// Awaited, if set, counts the fixes that were made but are yet to take effect.
+	Awaited func() int
 }
 
 // Add appends another plan's contents.
@@ -39,6 +44,8 @@ type Fix struct {
 	Object cluster.Ref
 	// Findings are what the fix mends. There is at least one, and the gate sets their outcome.
 	Findings []report.Finding
+	// Subjects default to the findings' codes on the object.
+	Subjects Subjects
 	// Action is the UpperCamelCase reason of the Event that records the fix.
 	Action string
 	// Urgent fixes go before their check's others.
@@ -50,13 +57,33 @@ type Fix struct {
 	Step Step
 }
 
+// Subjects name what a fix sets right, so that making it again and again shows up as a fight.
+type Subjects struct {
+	Object string
+	Keys   []string
+}
+
+// Touches returns the fix's subjects.
+func (f *Fix) Touches() Subjects {
+	subjects := f.Subjects
+	if subjects.Object == "" {
+		subjects.Object = string(f.Check()) + "/" + f.Object.String()
+		for _, finding := range f.Findings {
+			subjects.Keys = append(subjects.Keys, string(finding.Code))
+		}
+		subjects.Keys = slices.Compact(slices.Sorted(slices.Values(subjects.Keys)))
+	}
+	return subjects
+}
+
 // Check is the check that planned the fix.
 func (f *Fix) Check() report.CheckName { return f.Findings[0].Check }
 
 // Step is the work of a fix. Only the gate calls it.
 type Step interface {
-	// Intend notes what is about to be sent.
-	Intend()
+	// Intend notes in the ledger what is about to be sent. The gate saves that
+	// before Send, and after an error it neither sends nor settles.
+	Intend() error
 	// Send does the work. Several steps send at once, so it shares no state with them.
 	Send(ctx context.Context) Result
 	// Settle follows every Intend, with the zero Result if nothing was sent. It may

@@ -1,12 +1,15 @@
 // Package nodemeta keeps nodes' labels, annotations, taints and cordons as the
-// policy declares them, with one patch for each node.
+// policy declares them, and gives a rebuilt node back what it had, with one patch for each node.
 package nodemeta
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/plan"
 	"github.com/nodemend/nodemend/report"
 )
@@ -14,47 +17,71 @@ import (
 // Definition registers the check.
 var Definition = check.Definition{
 	Name: report.CheckNodeMetadata,
-	New:  func(world *check.World) check.Check { return &metadataCheck{World: world} },
+	New:  func(world *check.World) check.Check { return newCheck(world) },
 }
+
+const policyStamp = "policy/"
 
 type metadataCheck struct {
 	*check.World
-	nodes cluster.NodeList
+	records ledger.Table[record]
+	// vouchedFor is the node that a person has asked to restore.
+	vouchedFor string
+
+	now      time.Time
+	nodes    cluster.NodeList
+	managers map[string]fieldManagers // by node
+	remember remembering
+	// missing are the policies that this run lacks and another has loaded lately.
+	missing []string
+	brake   *plan.Verdict
+}
+
+func newCheck(world *check.World) *metadataCheck {
+	return &metadataCheck{World: world, records: nodeRecords(world.Ledger)}
 }
 
 func (c *metadataCheck) Observe(ctx context.Context) (err error) {
-	c.nodes, err = c.Nodes(ctx)
-	return err
+	c.stampPolicies()
+	if c.nodes, err = c.Nodes(ctx); err != nil {
+		return err
+	}
+	c.now = c.Client.Now()
+	c.missing = slices.DeleteFunc(c.Notes.Stamps.RecentWith(policyStamp, c.now), c.Policy.Has)
+	c.remember = currentRemembering(c.Ledger, c.Policy, c.missing)
+	c.readManagers(ctx)
+	if c.vouchedFor != "" {
+		return c.checkVouched()
+	}
+	return nil
 }
 
-func (c *metadataCheck) Plan() (p plan.Plan) {
+func (c *metadataCheck) stampPolicies() {
+	if c.Policy == nil {
+		return
+	}
+	for _, p := range c.Policy.Policies {
+		if len(p.Rules) > 0 || c.Policy.Remember != nil && c.Policy.Remember.Policy == p.Name {
+			c.Notes.Stamps[policyStamp+p.Name] = c.Client.Now()
+		} else {
+			delete(c.Notes.Stamps, policyStamp+p.Name) // retired, so nobody need wait for it
+		}
+	}
+}
+
+func (c *metadataCheck) Plan() plan.Plan {
+	p := plan.Plan{Partial: len(c.missing) > 0}
+	noteDepartures(c.records, c.nodes, c.remember.KeepFor, c.now)
+	c.brake = c.setBrake()
 	for _, node := range c.nodes {
 		p.Add(c.planNode(node, 1))
 	}
 	return p
 }
 
-// planNode makes the plan for one node. attempt counts the patches tried, this one included.
-func (c *metadataCheck) planNode(node *cluster.Node, attempt int) (p plan.Plan) {
-	if !c.InScope(node) {
-		return p
-	}
-	d := decide(node, c.Policy)
-	for _, conflict := range d.conflicts {
-		p.Findings = append(p.Findings, conflictFinding(node, conflict))
-	}
-	switch {
-	case len(d.edits) == 0:
-	case node.Skipped():
-		p.Hold(plan.Skipped(node.Ref()), driftFinding(node, d.edits))
-	default:
-		p.Fixes = []*plan.Fix{{
-			Object:   node.Ref(),
-			Findings: []report.Finding{driftFinding(node, d.edits)},
-			Action:   "MetadataMended",
-			Urgent:   isPending(node),
-			Step:     &patchStep{check: c, node: node, edits: d.edits, attempt: attempt},
-		}}
-	}
-	return p
+func (c *metadataCheck) situationOf(node *cluster.Node) *situation {
+	stored, _ := c.records.Get(node.Name)
+	s := newSituation(node, stored, c.Policy, &c.remember, c.now)
+	s.vouched = node.Name == c.vouchedFor
+	return s
 }

@@ -3,22 +3,50 @@ package nodemeta
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
+	"github.com/nodemend/nodemend/job/internal/plan"
 	"github.com/nodemend/nodemend/job/internal/policy"
 	"github.com/nodemend/nodemend/report"
 )
+
+// situation is all that decides what happens to one node.
+type situation struct {
+	node     *cluster.Node
+	live     nodekey.Values
+	record   record
+	policies *policy.Set
+	filter   keyFilter
+	// firstSight means that no run has recorded this Node.
+	firstSight bool
+	// vouched means that a person has asked for the restore, whatever the node's identity.
+	vouched bool
+	// withhold returns the verdict on a policy's edit that must not be made now, or nil.
+	withhold func(edit) *plan.Verdict
+}
+
+func newSituation(node *cluster.Node, stored record, policies *policy.Set, remember *remembering, now time.Time) *situation {
+	live := valuesOf(node)
+	return &situation{
+		node: node, live: live, record: catchUp(stored, node, live, now), firstSight: stored.UID != node.UID,
+		policies: policies, filter: remember.filterFor(node), withhold: func(edit) *plan.Verdict { return nil },
+	}
+}
 
 // edit changes one key. A nil value is an absent key.
 type edit struct {
 	key      nodekey.Key
 	from, to *string
-	// rule is nil for the removal of the pending taint.
-	rule *policy.Rule
+	cause    cause
+	rule     *policy.Rule
+	once     bool
+	// held is the verdict on an edit that is withheld.
+	held *plan.Verdict
 }
 
 // conflict is a key on which rules of one rank disagree.
@@ -29,60 +57,171 @@ type conflict struct {
 
 // decision is what should happen to one node. Its lists are sorted by key.
 type decision struct {
-	edits     []edit
-	conflicts []conflict
+	edits, withheld []edit
+	conflicts       []conflict
+	// undecided and doubtful would be restored if the node were known to be the same machine.
+	undecided, doubtful []edit
+	// unpatched is the record if the edits are not made, and patched if they are.
+	unpatched, patched record
 }
 
-// decide compares a node with the rules. Selectors see the labels as the rules
-// by name will leave them, so that one patch is enough.
-func decide(node *cluster.Node, policies *policy.Set) decision {
-	live, rules, wanted := valuesOf(node), policies.RulesFor(node.Name), wishes{}
-	for _, rule := range rules {
+// decide lays the record, then the rules, over a node.
+func (s *situation) decide(now time.Time) decision {
+	past := s.legacies(now)
+	wanted := s.wishes(&past.restorable)
+	d := s.resolve(&past.restorable, wanted)
+	d.undecided, d.doubtful = s.wouldRestore(&past.undecided, wanted, d.edits), s.wouldRestore(&past.doubtful, wanted, d.edits)
+
+	d.patched.Former = past.dormant
+	if len(d.undecided) > 0 {
+		d.patched.Former = append(d.patched.Former, past.undecided.from...)
+	}
+	if len(d.doubtful) > 0 {
+		d.patched.Former = append(d.patched.Former, past.doubtful.from...)
+	}
+	// The record is not overwritten until the restore has succeeded.
+	if d.unpatched.Former = d.patched.Former; len(d.edits) > 0 {
+		d.unpatched.Former = slices.Concat(past.restorable.from, d.patched.Former)
+	}
+
+	d.unpatched.Kept = s.capture(s.live, nil)
+	if len(d.edits) > 0 {
+		d.patched.Kept = s.capture(applied(s.live, d.edits), d.patched.Claims)
+	}
+	return d
+}
+
+// capture returns the restorable part of the values. A rebuild usually starts with
+// a drain, so a taint that appears under a cordon is left out, unless a rule set it.
+func (s *situation) capture(values nodekey.Values, claims map[nodekey.Key]*claim) nodekey.Values {
+	if s.filter.Disabled {
+		return nil
+	}
+	draining := s.node.Unschedulable && !s.filter.Cordon && !s.firstSight
+	kept := nodekey.Values{}
+	for key, value := range values {
+		ofTheDrain := draining && key.Field == report.FieldTaint && claims[key] == nil && !s.record.knows(key)
+		if !ofTheDrain && s.filter.restorable(key) {
+			kept[key] = value
+		}
+	}
+	return kept
+}
+
+// wishes matches the rules. Selectors see the labels as the restore and the
+// rules by name will leave them, so that one patch is enough.
+func (s *situation) wishes(past *legacy) *wishes {
+	wanted := &wishes{byKey: map[nodekey.Key][]wish{}}
+	var bySelector []policy.Match
+	for _, rule := range s.policies.RulesFor(s.node.Name) {
 		if rule.Selector == nil {
 			wanted.addRule(rule)
+		} else {
+			bySelector = append(bySelector, rule)
 		}
 	}
-	foreseen := labelsAfter(node, compare(live, wanted).edits)
-	for _, rule := range rules {
-		if rule.Selector != nil && rule.Selector.Matches(foreseen) {
+	if len(bySelector) == 0 {
+		return wanted
+	}
+	foreseen := labels.Set{}
+	for key, value := range applied(s.live, s.resolve(past, wanted).edits) {
+		if key.Field == report.FieldLabel {
+			foreseen[key.Name] = value
+		}
+	}
+	for _, rule := range bySelector {
+		if rule.Selector.Matches(foreseen) {
 			wanted.addRule(rule)
 		}
 	}
-
-	d := compare(live, wanted)
-	for _, taint := range node.Taints {
-		if taint.Key == nodekey.PendingName {
-			d.edits = append(d.edits, edit{key: nodekey.Taint(taint.Key, taint.Effect), from: &taint.Value})
-		}
-	}
-	slices.SortFunc(d.edits, func(a, b edit) int { return nodekey.Compare(a.key, b.key) })
-	slices.SortFunc(d.conflicts, func(a, b conflict) int { return nodekey.Compare(a.key, b.key) })
-	return d
+	return wanted
 }
 
-func compare(live nodekey.Values, wanted wishes) (d decision) {
-	for key, rivals := range wanted {
-		switch from, to := lookup(live, key), rivals[0].value; {
-		case !agree(rivals):
+// keysAtStake are the keys that anything could change.
+func (s *situation) keysAtStake(past *legacy, wanted *wishes) []nodekey.Key {
+	keys := slices.Collect(maps.Keys(wanted.byKey))
+	keys = slices.AppendSeq(slices.AppendSeq(keys, maps.Keys(s.record.Claims)), maps.Keys(past.keys))
+	if len(wanted.exclusive) > 0 {
+		keys = slices.AppendSeq(keys, maps.Keys(s.live))
+	}
+	slices.SortFunc(keys, nodekey.Compare)
+	return slices.Compact(keys)
+}
+
+func (s *situation) resolve(past *legacy, wanted *wishes) (d decision) {
+	d.unpatched, d.patched = s.record, s.record
+	d.unpatched.ownership, d.patched.ownership = s.record.clone(), s.record.clone()
+	for _, key := range s.keysAtStake(past, wanted) {
+		current := state{lookup(s.live, key), s.record.Claims[key]}
+		if key == nodekey.Cordon {
+			current = dropIfOvertaken(current) // the next cordon may be someone's drain
+		}
+		base := step{state: past.restoreOnto(key, current)}
+
+		next := base
+		if rivals := wanted.byKey[key]; len(rivals) > 0 && !agree(rivals) {
 			d.conflicts = append(d.conflicts, conflict{key, rivals})
-		case to == nil: // a cordon may be someone's drain
-		case !ptr.Equal(from, to):
-			d.edits = append(d.edits, edit{key: key, from: from, to: to, rule: rivals[0].Rule})
+		} else {
+			next = s.underPolicies(key, base.state, current, wanted)
+		}
+		if !ptr.Equal(base.value, next.value) {
+			e := edit{key: key, from: base.value, to: next.value, cause: next.cause, rule: next.rule, once: next.once}
+			if e.held = s.withhold(e); e.held != nil {
+				d.withheld, next = append(d.withheld, e), base
+			}
+		}
+
+		if d.patched.setClaim(key, next.claim); next.once {
+			d.patched.markOnce(key)
+		}
+		if !ptr.Equal(current.value, next.value) {
+			d.edits = append(d.edits, edit{key: key, from: current.value, to: next.value, cause: next.cause, rule: next.rule})
+			next = step{state: current}
+		}
+		if d.unpatched.setClaim(key, next.claim); next.once {
+			d.unpatched.markOnce(key)
 		}
 	}
 	return d
 }
 
-func labelsAfter(node *cluster.Node, edits []edit) labels.Set {
-	after := labels.Set{}
-	maps.Copy(after, node.Labels)
+// underPolicies is what becomes of a key on which the rules do not conflict.
+// base is the key after the restore, and current as it is on the node.
+func (s *situation) underPolicies(key nodekey.Key, base, current state, wanted *wishes) step {
+	rivals := wanted.byKey[key]
+	if len(rivals) > 0 && rivals[0].value != nil {
+		return enforce(key, base, rivals, slices.Contains(s.record.Once, key), s.policies)
+	}
+	next := step{state: release(base, s.policies)}
+	if !ptr.Equal(base.value, next.value) {
+		next.cause = released
+	}
+	// "unschedulable: false" beats a recorded cordon, but ends only one that nodemend made.
+	if len(rivals) > 0 && current.value == nil {
+		return step{cause: declared, rule: rivals[0].Rule}
+	}
+	if rule := wanted.excluding(key); rule != nil && next.value != nil && next.claim == nil && !s.filter.belongsToOthers(key) {
+		return step{cause: excluded, rule: rule}
+	}
+	return next
+}
+
+// wouldRestore lists what a legacy would add to the edits.
+func (s *situation) wouldRestore(past *legacy, wanted *wishes, edits []edit) (more []edit) {
+	if len(past.keys) == 0 {
+		return nil
+	}
+	after := applied(s.live, edits)
+	return slices.DeleteFunc(s.resolve(past, wanted).edits, func(e edit) bool {
+		return e.cause != restored || lookup(after, e.key) != nil
+	})
+}
+
+func applied(values nodekey.Values, edits []edit) nodekey.Values {
+	after := maps.Clone(values)
 	for _, e := range edits {
-		switch {
-		case e.key.Field != report.FieldLabel:
-		case e.to == nil:
-			delete(after, e.key.Name)
-		default:
-			after[e.key.Name] = *e.to
+		if delete(after, e.key); e.to != nil {
+			after[e.key] = *e.to
 		}
 	}
 	return after

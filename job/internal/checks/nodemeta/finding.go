@@ -11,6 +11,8 @@ import (
 	"github.com/nodemend/nodemend/report"
 )
 
+var stillInitializing = plan.Deferred(report.ReasonNodeInitializing, "the cloud provider has yet to say which machine it is")
+
 func about(node *cluster.Node, code report.Code, message string, edits []edit) report.Finding {
 	finding := plan.About(node.Ref(), report.CheckNodeMetadata, code, node.Name, message)
 	for _, e := range edits {
@@ -19,22 +21,78 @@ func about(node *cluster.Node, code report.Code, message string, edits []edit) r
 	return finding
 }
 
+func where(edits []edit, keep func(edit) bool) []edit {
+	return slices.DeleteFunc(slices.Clone(edits), func(e edit) bool { return !keep(e) })
+}
+
+// editFindings describes a patch: what it restores, and what it does for the policy.
+func editFindings(node *cluster.Node, edits []edit) (findings []report.Finding) {
+	lost := where(edits, func(e edit) bool { return e.cause == restored })
+	drift := where(edits, func(e edit) bool { return e.cause != restored })
+	// The pending taint goes with a restore, unless there is drift to report anyway.
+	if len(lost) > 0 && !slices.ContainsFunc(drift, func(e edit) bool { return e.cause != ready }) {
+		return []report.Finding{lostFinding(node, edits)}
+	}
+	if len(lost) > 0 {
+		findings = append(findings, lostFinding(node, lost))
+	}
+	return append(findings, driftFinding(node, drift))
+}
+
+// openFindings describes what the patch leaves undone.
+func openFindings(node *cluster.Node, d decision) (findings []report.Finding) {
+	for _, c := range d.conflicts {
+		findings = append(findings, conflictFinding(node, c))
+	}
+	for rest := d.withheld; len(rest) > 0; {
+		verdict := *rest[0].held
+		findings = append(findings, verdict.On(driftFinding(node, where(rest, func(e edit) bool { return *e.held == verdict }))))
+		rest = where(rest, func(e edit) bool { return *e.held != verdict })
+	}
+	if len(d.undecided) > 0 {
+		findings = append(findings, stillInitializing.On(lostFinding(node, d.undecided)))
+	}
+	if len(d.doubtful) > 0 {
+		verdict := plan.Manual(report.ReasonIdentityChanged, fmt.Sprintf(
+			"if it is the same machine, run nodemend restore %s, or set identity: name under remember in the policy; if not, run nodemend forget %[1]s", node.Name))
+		verdict.Detail = "neither its providerID nor its systemUUID shows it to be the same machine"
+		findings = append(findings, verdict.On(lostFinding(node, d.doubtful)))
+	}
+	return findings
+}
+
+func lostFinding(node *cluster.Node, edits []edit) report.Finding {
+	lost := where(edits, func(e edit) bool { return e.cause == restored })
+	return about(node, report.CodeMetadataLost, "the node registered again without "+countKeys(lost), edits)
+}
+
 func driftFinding(node *cluster.Node, edits []edit) report.Finding {
-	var parts, rules []string
-	byRule := slices.DeleteFunc(slices.Clone(edits), func(e edit) bool { return e.rule == nil })
-	for _, e := range byRule {
-		rules = append(rules, e.rule.Name)
-	}
-	if len(byRule) > 0 {
-		slices.Sort(rules)
-		rules = slices.Compact(rules)
-		parts = append(parts, fmt.Sprintf("%s %s from %s %s",
-			countKeys(byRule), oneOrMany(len(byRule), "differs", "differ"), oneOrMany(len(rules), "rule", "rules"), sentence(rules)))
-	}
-	if len(byRule) < len(edits) {
-		parts = append(parts, "the node has the "+nodekey.PendingName+" taint")
+	var parts []string
+	for _, why := range []cause{declared, released, excluded, ready} {
+		some := where(edits, func(e edit) bool { return e.cause == why })
+		switch n := len(some); {
+		case n == 0:
+		case why == declared:
+			parts = append(parts, fmt.Sprintf("%s %s from %s", countKeys(some), oneOrMany(n, "differs", "differ"), ruleNames(some)))
+		case why == released:
+			parts = append(parts, fmt.Sprintf("%s %s no longer declared", countKeys(some), oneOrMany(n, "is", "are")))
+		case why == excluded:
+			parts = append(parts, fmt.Sprintf("%s %s excluded by %s", countKeys(some), oneOrMany(n, "is", "are"), ruleNames(some)))
+		default:
+			parts = append(parts, "the node has the "+nodekey.PendingName+" taint")
+		}
 	}
 	return about(node, report.CodeMetadataDrift, strings.Join(parts, "; "), edits)
+}
+
+func ruleNames(edits []edit) string {
+	var names []string
+	for _, e := range edits {
+		names = append(names, e.rule.Name)
+	}
+	slices.Sort(names)
+	names = slices.Compact(names)
+	return oneOrMany(len(names), "rule ", "rules ") + sentence(names)
 }
 
 func conflictFinding(node *cluster.Node, c conflict) report.Finding {

@@ -30,5 +30,3 @@ func lookup(values nodekey.Values, key nodekey.Key) *string {
 	}
 	return nil
 }
-
-func isPending(node *cluster.Node) bool { return node.HasTaint(nodekey.PendingName) }

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -75,14 +76,9 @@ func nodeWith(values nodekey.Values) *cluster.Node {
 	return node
 }
 
-func applied(values nodekey.Values, edits []edit) nodekey.Values {
-	after := maps.Clone(values)
-	for _, e := range edits {
-		if delete(after, e.key); e.to != nil {
-			after[e.key] = *e.to
-		}
-	}
-	return after
+// decide is a first run's decision.
+func decide(node *cluster.Node, policies *policy.Set) decision {
+	return newSituation(node, record{}, policies, new(rememberingOf(policy.DefaultRemember())), time.Time{}).decide(time.Time{})
 }
 
 func forSeeds(t *testing.T, property func(random *rand.Rand, live nodekey.Values, rules []*policy.Rule, d decision) error) {

@@ -3,6 +3,7 @@
 package podip
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -12,6 +13,8 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/ledger"
+	"github.com/nodemend/nodemend/job/internal/parallel"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -19,7 +22,10 @@ import (
 var Definition = check.Definition{
 	Name: report.CheckPodIP,
 	New: func(world *check.World) check.Check {
-		return &podCheck{World: world, lanes: map[types.UID]*lane{}}
+		return &podCheck{
+			World: world, rolls: ledger.Open[roll](world.Ledger, "owners"),
+			lanes: map[types.UID]*lane{}, earlier: map[string]addresses{}, replaced: map[string][]replaced{},
+		}
 	},
 }
 
@@ -34,7 +40,11 @@ type podCheck struct {
 	warnings   []report.Notice
 	pods       []*cluster.Pod
 	nodes      cluster.NodeList
+	rolls      ledger.Table[roll]
 	lanes      map[types.UID]*lane // by owner
+	// earlier holds the last run's addresses of the nodes that have changed since.
+	earlier  map[string]addresses
+	replaced map[string][]replaced // by node
 }
 
 // Observe lists pods before nodes, so that no pod is newer than the node it is compared with.
@@ -45,8 +55,37 @@ func (c *podCheck) Observe(ctx context.Context) (err error) {
 	if err := c.listPods(ctx); err != nil {
 		return err
 	}
-	c.nodes, err = c.Nodes(ctx)
-	return err
+	listedAt := c.Client.Now()
+	if c.nodes, err = c.Nodes(ctx); err != nil {
+		return err
+	}
+	c.recordAddresses(listedAt)
+	return c.resumeRolls(ctx)
+}
+
+// resumeRolls settles the slots that earlier runs have taken.
+func (c *podCheck) resumeRolls(ctx context.Context) error {
+	var unsettled []*lane
+	for _, r := range c.rolls.All() {
+		if l := c.laneOf(r); len(r.Slots) > 0 || len(r.Arrivals) > 0 {
+			unsettled = append(unsettled, l)
+		}
+	}
+	failures := make([]error, len(unsettled))
+	parallel.Each(c.Settings.BatchSize, unsettled, func(i int, l *lane) { failures[i] = l.resume(ctx) })
+	return cmp.Or(failures...)
+}
+
+func (c *podCheck) laneOf(r roll) *lane {
+	if c.lanes[r.Owner.UID] == nil {
+		c.lanes[r.Owner.UID] = &lane{check: c, roll: r, unsure: map[types.UID]bool{}}
+	}
+	return c.lanes[r.Owner.UID]
+}
+
+// diagnose gives a wrong address precedence over a stale environment.
+func (c *podCheck) diagnose(pod *cluster.Pod, node *cluster.Node) *fault {
+	return cmp.Or(diagnose(pod, node), diagnoseEnv(pod, node, c.replaced[pod.Node]))
 }
 
 func (c *podCheck) listPods(ctx context.Context) error {

@@ -3,6 +3,8 @@ package podip
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -18,6 +20,11 @@ const (
 	// maxRefusals is how many of an owner's pods are tried against a budget that
 	// has no room. More than one, since a budget need not cover them all.
 	maxRefusals = 5
+	// maxSlots keeps an owner's record within the ledger's limit, whatever MAX_UNAVAILABLE is.
+	maxSlots = 200
+
+	lateAfter      = 5 * time.Minute
+	budgetPatience = 15 * time.Minute
 )
 
 // lane paces the removal of one owner's pods.
@@ -45,7 +52,30 @@ const (
 	afterFreeSlot
 )
 
-func (l *lane) limit() int { return l.check.Settings.MaxUnavailable.Of(len(l.listed)) }
+func (l *lane) limit() int { return min(maxSlots, l.check.Settings.MaxUnavailable.Of(len(l.listed))) }
+
+func (l *lane) save() error {
+	name := string(l.roll.Owner.UID)
+	if len(l.roll.Slots) == 0 && len(l.roll.Arrivals) == 0 && l.roll.RefusedSince.IsZero() {
+		l.check.rolls.Delete(name)
+		return nil
+	}
+	return l.check.rolls.Put(name, l.roll)
+}
+
+func (l *lane) isLate(s slot) bool { return l.check.Client.Now().Sub(s.At) > lateAfter }
+
+func (l *lane) lateSlot() *slot {
+	if i := slices.IndexFunc(l.roll.Slots, l.isLate); i >= 0 {
+		return &l.roll.Slots[i]
+	}
+	return nil
+}
+
+func (l *lane) describeLate(s *slot) string {
+	return fmt.Sprintf("%s %s/%s has had no Ready pod with the right address in place of the one removed from %s at %s",
+		l.roll.Owner.Kind, l.roll.Namespace, l.roll.Owner.Name, s.Node, s.At.Format(time.RFC3339))
+}
 
 func (l *lane) blockedByBudget() bool {
 	return l.refusals >= maxRefusals || l.retry == afterRefresh || l.retry == afterFreeSlot && l.expectsReplacement()
@@ -53,13 +83,8 @@ func (l *lane) blockedByBudget() bool {
 
 // expectsReplacement reports whether some slot can free itself soon.
 func (l *lane) expectsReplacement() bool {
-	expected := -len(l.staleAgain)
-	for _, s := range l.roll.Slots {
-		if !l.unsure[s.Pod] {
-			expected++
-		}
-	}
-	return expected > 0
+	return len(l.roll.Slots) > len(l.staleAgain) &&
+		slices.ContainsFunc(l.roll.Slots, func(s slot) bool { return !l.unsure[s.Pod] && !l.isLate(s) })
 }
 
 func (l *lane) Room() int {
@@ -73,25 +98,49 @@ func (l *lane) Moving() bool {
 	return l.refusals < maxRefusals && (l.retry == afterRefresh || l.expectsReplacement())
 }
 
+// resume settles the slots of earlier runs, of whose requests none is still under way.
+func (l *lane) resume(ctx context.Context) error {
+	view, err := l.check.viewOwner(ctx, l.roll.Namespace, l.roll.Owner)
+	if err != nil {
+		return err
+	}
+	// An eviction whose pod still lives never happened.
+	l.roll.Slots = slices.DeleteFunc(l.roll.Slots, func(s slot) bool { return view.has(s.Pod) })
+	// An owner that cannot be read, and has long had no pod at all, has nothing left to protect.
+	view.gone = view.gone || view.wanted == nil && l.lateSlot() != nil
+	return l.settle(view)
+}
+
 func (l *lane) Refresh(ctx context.Context) error {
 	view, err := l.check.viewOwner(ctx, l.roll.Namespace, l.roll.Owner)
 	if err != nil {
 		return err
 	}
+	return l.settle(view)
+}
+
+func (l *lane) settle(view ownerView) error {
 	held := len(l.roll.Slots)
-	l.staleAgain = l.roll.settle(view, l.check.nodes)
+	l.staleAgain = l.roll.settle(view, l.check.nodes, l.check.earlier)
 	if len(l.roll.Slots) < held {
 		l.freedAt, l.retry = time.Now(), atOnce
 	}
 	if l.retry == afterRefresh {
 		l.retry = atOnce
 	}
-	return nil
+	return l.save()
 }
 
 func (l *lane) Hold() plan.Verdict {
 	if l.blockedByBudget() {
 		return l.budgetVerdict()
+	}
+	if late := l.lateSlot(); late != nil {
+		verdict := plan.Manual(report.ReasonReplacementUnready, fmt.Sprintf(
+			"see why with: kubectl -n %s describe %s %s; the roll goes on by itself once the replacement is Ready",
+			l.roll.Namespace, strings.ToLower(l.roll.Owner.Kind), l.roll.Owner.Name))
+		verdict.Detail = l.describeLate(late)
+		return verdict
 	}
 	return plan.Deferred(report.ReasonMaxUnavailable,
 		fmt.Sprintf("%s %s may have %d of its pods out at a time", l.roll.Owner.Kind, l.roll.Owner.Name, l.limit()))
@@ -101,6 +150,9 @@ func (l *lane) Hold() plan.Verdict {
 // Waiting is worth it only if one of our own replacements will give the budget room.
 func (l *lane) refused(explanation string) (again bool) {
 	l.refusal = explanation
+	if l.roll.RefusedSince.IsZero() {
+		l.roll.RefusedSince = l.check.Client.Now().Truncate(time.Second)
+	}
 	switch {
 	case l.expectsReplacement():
 		l.retry = afterFreeSlot
@@ -114,5 +166,12 @@ func (l *lane) refused(explanation string) (again bool) {
 }
 
 func (l *lane) budgetVerdict() plan.Verdict {
-	return plan.Deferred(report.ReasonDisruptionBudget, l.refusal)
+	if since := l.roll.RefusedSince; since.IsZero() || l.check.Client.Now().Sub(since) < budgetPatience {
+		return plan.Deferred(report.ReasonDisruptionBudget, l.refusal)
+	}
+	verdict := plan.Manual(report.ReasonDisruptionBudget, fmt.Sprintf(
+		"refused since %s (%s); give the budget room, or set its unhealthyPodEvictionPolicy: AlwaysAllow if the stale pods are what breaks it, or run once with POD_ACTION=delete",
+		l.roll.RefusedSince.Format(time.RFC3339), l.refusal))
+	verdict.Detail = l.refusal
+	return verdict
 }

@@ -1,7 +1,10 @@
 package podip
 
 import (
-	"k8s.io/apimachinery/pkg/types"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/plan"
@@ -10,31 +13,67 @@ import (
 
 // Plan gives each stale pod a fix, or the reason why it has none.
 func (c *podCheck) Plan() plan.Plan {
-	p := plan.Plan{Waiting: c.waitingFor, Warnings: c.warnings}
+	p := plan.Plan{Waiting: c.waitingFor, Warnings: c.warnings, Awaited: c.awaited}
+	wanted := map[*lane]bool{}
 	for _, pod := range c.pods {
 		node := c.nodes.Find(pod.Node)
-		stale := diagnose(pod, node)
+		stale := c.diagnose(pod, node)
 		if stale == nil || pod.UID == c.Client.OwnPod || !c.InScope(node) {
 			continue
 		}
 		finding := plan.About(pod.Ref(), report.CheckPodIP, stale.code, pod.Node, stale.message)
-		if verdict, held := obstacle(pod, node, stale); held {
+		if verdict, held := c.obstacle(pod, node, stale); held {
 			p.Hold(verdict, finding)
 			continue
 		}
-		p.Fixes = append(p.Fixes, newRecreation(c.laneOf(pod), pod, node, finding))
+		l := c.laneOf(roll{Namespace: pod.Namespace, Owner: pod.Owner})
+		wanted[l] = true
+		p.Fixes = append(p.Fixes, newRecreation(l, pod, node, finding))
 	}
 	for _, pod := range c.pods {
-		if lane := c.lanes[pod.Owner.UID]; lane != nil && pod.Live() {
-			lane.listed = append(lane.listed, pod)
+		if l := c.lanes[pod.Owner.UID]; l != nil && pod.Live() {
+			l.listed = append(l.listed, pod)
+		}
+	}
+	for _, owner := range slices.Sorted(maps.Keys(c.lanes)) {
+		l := c.lanes[owner]
+		if !wanted[l] && !c.Scoped() {
+			l.roll.RefusedSince = time.Time{}
+		}
+		_ = l.save() // if it cannot be saved, no intent can, and nothing is evicted
+		if late := l.lateSlot(); late != nil && !wanted[l] && len(l.staleAgain) == 0 && c.NameInScope(late.Node) {
+			p.Warnings = append(p.Warnings, report.Notice{Code: report.NoticeReplacementUnready, Message: l.describeLate(late)})
 		}
 	}
 	return p
 }
 
-func (c *podCheck) laneOf(pod *cluster.Pod) *lane {
-	if c.lanes[pod.Owner.UID] == nil {
-		c.lanes[pod.Owner.UID] = &lane{check: c, roll: roll{Namespace: pod.Namespace, Owner: pod.Owner}, unsure: map[types.UID]bool{}}
+// obstacle adds what the ledger knows to what the pod and its node show.
+func (c *podCheck) obstacle(pod *cluster.Pod, node *cluster.Node, f *fault) (plan.Verdict, bool) {
+	if verdict, held := obstacle(pod, node, f); held {
+		return verdict, true
 	}
-	return c.lanes[pod.Owner.UID]
+	if l := c.lanes[pod.Owner.UID]; l != nil && l.staleAgain[pod.UID] {
+		return plan.Manual(report.ReasonStillStale, fmt.Sprintf(
+			"this pod replaced a stale one and is stale too, so recreating it does not help; on %s, compare the kubelet's --node-ip with the Node's addresses, then delete the pod",
+			node.Name)), true
+	}
+	if !c.Ledger.Readable(string(pod.Owner.UID)) {
+		return plan.Deferred(report.ReasonWaiting, "the ledger shard that paces its owner cannot be used"), true
+	}
+	return plan.Verdict{}, false
+}
+
+// awaited counts the replacements that are not Ready yet, on nodes in scope.
+func (c *podCheck) awaited() (count int) {
+	for _, l := range c.lanes {
+		inScope := 0
+		for _, s := range l.roll.Slots {
+			if c.NameInScope(s.Node) {
+				inScope++
+			}
+		}
+		count += max(0, inScope-len(l.staleAgain))
+	}
+	return count
 }

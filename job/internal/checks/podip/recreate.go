@@ -2,6 +2,7 @@ package podip
 
 import (
 	"context"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -24,6 +25,7 @@ func newRecreation(l *lane, pod *cluster.Pod, node *cluster.Node, finding report
 	fix := &plan.Fix{
 		Object:   pod.Ref(),
 		Findings: []report.Finding{finding},
+		Subjects: plan.Subjects{Object: string(pod.Owner.UID) + "/" + pod.Node, Keys: []string{"pod"}},
 		Action:   "StaleAddress",
 		// Removing a pod that is not Ready costs its owner nothing.
 		Urgent: !pod.Ready,
@@ -33,8 +35,14 @@ func newRecreation(l *lane, pod *cluster.Pod, node *cluster.Node, finding report
 	return fix
 }
 
-func (r *recreation) Intend() {
-	r.lane.roll.take(slot{Pod: r.pod.UID, Node: r.pod.Node, At: r.lane.check.Client.Now(), Addresses: usable(r.node)}, r.lane.listed)
+func (r *recreation) Intend() error {
+	now := r.lane.check.Client.Now().Truncate(time.Second)
+	r.lane.roll.take(slot{Pod: r.pod.UID, Node: r.pod.Node, At: now, Addresses: usable(r.node)}, r.lane.listed)
+	err := r.lane.save()
+	if err != nil {
+		r.lane.roll.giveBack(r.pod.UID)
+	}
+	return err
 }
 
 func (r *recreation) Send(ctx context.Context) plan.Result {
@@ -85,7 +93,7 @@ func (r *recreation) confirm(ctx context.Context) (result plan.Result, stale boo
 		!c.Settings.PodSelector.Matches(object.Labels) || !c.InScope(node) || !usable(node).sameAs(usable(r.node)) {
 		return plan.Changed("the pod or its node changed since it was listed"), false
 	}
-	fault := diagnose(pod, node)
+	fault := c.diagnose(pod, node)
 	if fault == nil {
 		return plan.Changed("the pod is no longer stale"), false
 	}
@@ -94,8 +102,11 @@ func (r *recreation) confirm(ctx context.Context) (result plan.Result, stale boo
 }
 
 func (r *recreation) Settle(result plan.Result) *plan.Plan {
+	// If this does not fit, the intent stands, and the next run settles it.
+	defer func() { _ = r.lane.save() }()
 	switch {
 	case result.Landed():
+		r.lane.roll.RefusedSince = time.Time{}
 		return nil
 	case result.Unsure:
 		r.lane.unsure[r.pod.UID] = true

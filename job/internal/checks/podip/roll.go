@@ -19,6 +19,8 @@ type roll struct {
 	// neither, since its replacement is the next pod on the same node.
 	Newest   newest    `json:"newest,omitzero"`
 	Arrivals []arrival `json:"arrivals,omitempty"`
+	// RefusedSince is when a disruption budget began to refuse every eviction.
+	RefusedSince time.Time `json:"refusedSince,omitzero"`
 }
 
 // slot stands for one removed pod.
@@ -95,7 +97,8 @@ func progressOf(pod *cluster.Pod, node *cluster.Node, createdFor addresses) prog
 
 // settle frees the slots that the view shows to be over, and returns the replacements
 // that are stale again. A slot whose pod is untouched stays: its eviction is yet to land.
-func (r *roll) settle(view ownerView, nodes cluster.NodeList) (staleAgain map[types.UID]bool) {
+// earlier holds the addresses of the nodes that have changed since the last look.
+func (r *roll) settle(view ownerView, nodes cluster.NodeList, earlier map[string]addresses) (staleAgain map[types.UID]bool) {
 	staleAgain = map[types.UID]bool{}
 	var untouched, out []slot
 	for _, s := range r.Slots {
@@ -109,7 +112,7 @@ func (r *roll) settle(view ownerView, nodes cluster.NodeList) (staleAgain map[ty
 	if r.perNode() {
 		out = settlePerNode(out, view, nodes, staleAgain)
 	} else {
-		out = r.settleReplicas(out, view, nodes, staleAgain)
+		out = r.settleReplicas(out, view, nodes, earlier, staleAgain)
 	}
 	r.Slots = slices.Concat(out, untouched)
 	return staleAgain
@@ -141,21 +144,23 @@ func settlePerNode(out []slot, view ownerView, nodes cluster.NodeList, staleAgai
 	return append(held, stillWanted(unreplaced, view.wanted, len(onNode))...)
 }
 
-func (r *roll) settleReplicas(out []slot, view ownerView, nodes cluster.NodeList, staleAgain map[types.UID]bool) []slot {
-	earlier := map[types.UID]addresses{}
+func (r *roll) settleReplicas(out []slot, view ownerView, nodes cluster.NodeList, earlier map[string]addresses, staleAgain map[types.UID]bool) []slot {
+	known := map[types.UID]addresses{}
 	for _, a := range r.Arrivals {
-		earlier[a.Pod] = a.Addresses
+		known[a.Pod] = a.Addresses
 	}
 	var arrivals []arrival
 	awaited := len(out) > 0
 	for _, pod := range view.selected {
-		createdFor, arrived := earlier[pod.UID]
+		createdFor, arrived := known[pod.UID]
 		if !arrived && (!awaited || !r.Newest.precedes(pod)) {
 			continue
 		}
 		node := nodes.Find(pod.Node)
 		if createdFor == nil && node != nil {
-			createdFor = usable(node)
+			if createdFor = earlier[node.Name]; createdFor == nil {
+				createdFor = usable(node)
+			}
 		}
 		switch progressOf(pod, node, createdFor) {
 		case done:

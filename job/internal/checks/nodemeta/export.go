@@ -1,0 +1,80 @@
+package nodemeta
+
+import (
+	"context"
+	"slices"
+
+	"github.com/nodemend/nodemend/job/internal/check"
+	"github.com/nodemend/nodemend/job/internal/glob"
+	"github.com/nodemend/nodemend/job/internal/nodekey"
+	"github.com/nodemend/nodemend/job/internal/policy"
+)
+
+// Export returns a policy that declares the restorable metadata of the named
+// nodes, or of all. With ownedOnly, it declares only what policies have set.
+func Export(ctx context.Context, w *check.World, names []string, ownedOnly bool) (policy.Policy, error) {
+	exported := policy.Policy{Name: "exported"}
+	c := newCheck(w)
+	if err := c.Observe(ctx); err != nil {
+		return exported, err
+	}
+	c.remember.Disabled = false
+
+	known := c.records.Names()
+	for _, node := range c.nodes {
+		known = append(known, node.Name)
+	}
+	known = slices.Compact(slices.Sorted(slices.Values(known)))
+	if len(names) == 0 {
+		names = slices.DeleteFunc(slices.Clone(known), func(name string) bool { return !c.NameInScope(name) })
+	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		if _, found := slices.BinarySearch(known, name); !found {
+			return exported, check.Unknown("node", name, known)
+		}
+		exported.Rules = append(exported.Rules, rulesFor(exported.Name, name, c.exportable(name, ownedOnly))...)
+	}
+	return exported, nil
+}
+
+func (c *metadataCheck) exportable(name string, ownedOnly bool) nodekey.Values {
+	r, _ := c.records.Get(name)
+	present := r.Kept
+	if node := c.nodes.Find(name); node != nil {
+		s := c.situationOf(node)
+		r, present = s.record, s.live
+		r.Kept = s.capture(s.live, nil)
+		r.Former = slices.DeleteFunc(r.Former, func(i incarnation) bool { return kinshipOf(i, node, c.remember.ByName) == nameReused })
+	}
+	values := nodekey.Values{}
+	if ownedOnly {
+		for key, owned := range r.Claims {
+			if dropIfOvertaken(state{lookup(present, key), owned}).claim != nil {
+				values[key] = owned.Value
+			}
+		}
+		return values
+	}
+	for _, i := range slices.Concat([]incarnation{r.incarnation}, r.Former) {
+		for key, value := range i.Kept {
+			if _, newer := values[key]; !newer {
+				values[key] = value
+			}
+		}
+	}
+	return values
+}
+
+// rulesFor gives a cordon a "once" rule of its own, so that it can be lifted by hand.
+func rulesFor(policyName, node string, values nodekey.Values) (rules []*policy.Rule) {
+	_, cordoned := values[nodekey.Cordon]
+	delete(values, nodekey.Cordon)
+	nodes := glob.List{glob.Pattern(node)}
+	if len(values) > 0 {
+		rules = append(rules, &policy.Rule{Policy: policyName, Name: node, Nodes: nodes, Values: values})
+	}
+	if cordoned {
+		rules = append(rules, &policy.Rule{Policy: policyName, Name: policy.CordonRuleName(node), Nodes: nodes, Once: true, Values: nodekey.Values{nodekey.Cordon: nodekey.Cordoned}})
+	}
+	return rules
+}

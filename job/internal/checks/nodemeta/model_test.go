@@ -1,0 +1,182 @@
+package nodemeta
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodemend/nodemend/job/internal/check"
+	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/config"
+	"github.com/nodemend/nodemend/job/internal/glob"
+	"github.com/nodemend/nodemend/job/internal/ledger"
+	"github.com/nodemend/nodemend/job/internal/nodekey"
+	"github.com/nodemend/nodemend/job/internal/plan"
+	"github.com/nodemend/nodemend/job/internal/policy"
+	"github.com/nodemend/nodemend/job/internal/track"
+)
+
+// planned plans over nodes that a test supplies, with a real ledger in memory.
+func planned(t *testing.T, l *ledger.Ledger, policies *policy.Set, nodes cluster.NodeList, now time.Time) plan.Plan {
+	t.Helper()
+	settings := &config.Settings{}
+	if err := settings.Brake.Set("off"); err != nil {
+		t.Fatal(err)
+	}
+	c := newCheck(&check.World{Settings: settings, Policy: policies, Ledger: l, History: track.OpenHistory(l, now)})
+	c.now, c.nodes, c.remember = now, nodes, rememberingOf(policy.DefaultRemember())
+	return c.Plan()
+}
+
+// reference is the model: what people set, with the policy's keys laid over it.
+type reference struct {
+	// byHand is what would be on the node if there had never been a policy.
+	byHand nodekey.Values
+	// written are the policy's values that lie over byHand.
+	written nodekey.Values
+	// unrestored is what earlier Nodes had by hand when a run last saw them.
+	unrestored nodekey.Values
+}
+
+func (r *reference) expected() nodekey.Values {
+	all := maps.Clone(r.byHand)
+	maps.Copy(all, r.written)
+	return all
+}
+
+// run is what a run should make of the node.
+func (r *reference) run(live, declared nodekey.Values) {
+	for key, value := range r.unrestored {
+		if _, present := live[key]; !present {
+			r.byHand[key] = value
+		}
+	}
+	for key, value := range r.written {
+		if _, stillDeclared := declared[key]; stillDeclared {
+			continue // an edit by hand is drift, and what lay underneath stays
+		}
+		if current, present := live[key]; !present {
+			delete(r.byHand, key)
+		} else if current != value {
+			r.byHand[key] = current
+		}
+		delete(r.written, key)
+	}
+	for key, value := range declared {
+		_, owned := r.written[key]
+		if byHand, present := r.byHand[key]; owned || !present || byHand != value {
+			r.written[key] = value
+		}
+	}
+	r.unrestored = nil
+}
+
+func TestRandomHistoriesMatchTheModel(t *testing.T) {
+	keys := []nodekey.Key{nodekey.Label("a"), nodekey.Label("b"), nodekey.Taint("a", "NoSchedule")}
+	for seed := range uint64(600) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		l, now := ledger.Empty("test"), time.Unix(0, 0)
+		live, declared, uid := nodekey.Values{}, nodekey.Values{}, 0
+		model := reference{byHand: nodekey.Values{}, written: nodekey.Values{}}
+		var recorded nodekey.Values // byHand as of the last run
+		var story []string
+
+		// run reports whether it patched. A patch can land and lose its answer.
+		run := func(result plan.Result) bool {
+			node := nodeWith(live)
+			node.UID, node.SystemUUID = types.UID(fmt.Sprint(uid)), "machine"
+			rule := &policy.Rule{Policy: "p", Nodes: glob.List{"*"}, Values: maps.Clone(declared)}
+			fixes := planned(t, l, policyOf([]*policy.Rule{rule}), cluster.NodeList{node}, now).Fixes
+			for _, fix := range fixes {
+				if err := fix.Step.Intend(); err != nil {
+					t.Fatal(err)
+				}
+				live = applied(live, fix.Step.(*patchStep).decision.edits)
+				fix.Step.Settle(result)
+			}
+			return len(fixes) > 0
+		}
+
+		for step := range 40 {
+			// People and the policy use different values, so that each value has one author.
+			switch key, value := pick(random, keys...), fmt.Sprint(random.IntN(2)); random.IntN(8) {
+			case 0, 1:
+				story = append(story, fmt.Sprintf("set %s=hand%s", key, value))
+				live[key] = "hand" + value
+				if _, owned := model.written[key]; !owned {
+					model.byHand[key] = live[key]
+				}
+			case 2:
+				story = append(story, fmt.Sprintf("remove %s", key))
+				delete(live, key)
+				if _, owned := model.written[key]; !owned {
+					delete(model.byHand, key)
+				}
+			case 3:
+				story = append(story, fmt.Sprintf("declare %s=rule%s", key, value))
+				declared[key] = "rule" + value
+			case 4:
+				story = append(story, fmt.Sprintf("undeclare %s", key))
+				delete(declared, key)
+			case 5:
+				story = append(story, "register again")
+				uid, live = uid+1, nodekey.Values{}
+				model = reference{byHand: nodekey.Values{}, written: nodekey.Values{}, unrestored: recorded}
+			default:
+				result := pick(random, plan.Wrote(nil), plan.Result{Unsure: true})
+				story = append(story, fmt.Sprintf("run, unsure=%v", result.Unsure))
+				model.run(live, declared)
+				recorded = maps.Clone(model.byHand)
+				run(result)
+				if again := run(plan.Wrote(nil)); again || !maps.Equal(live, model.expected()) {
+					t.Fatalf("seed %d, step %d: got %v, want %v; patched twice: %v\n%s", seed, step, live, model.expected(), again, strings.Join(story, "\n"))
+				}
+			}
+		}
+	}
+}
+
+func TestTheLedgerStaysBoundedUnderChurn(t *testing.T) {
+	const perRun, runs = 1000, 20
+	l, now := ledger.Empty("test"), time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	name := func(i int) string { return fmt.Sprintf("ip-%06d.eu-central-1.compute.internal", i) }
+	for run := range runs {
+		nodes := make(cluster.NodeList, perRun)
+		for i := range nodes {
+			id := run*perRun + i
+			node := &cluster.Node{
+				Name: name(id), UID: types.UID(fmt.Sprintf("%036d", id)), SystemUUID: fmt.Sprintf("%036d", id),
+				ProviderID: fmt.Sprintf("aws:///eu-central-1a/i-%017d", id), Labels: map[string]string{},
+			}
+			for label := range 12 * min(1, id%10) { // every tenth has nothing to restore
+				node.Labels[fmt.Sprint("platform.example.com/attribute-", label)] = "a-value-of-usual-length"
+			}
+			nodes[i] = node
+		}
+		now = now.Add(time.Hour)
+		if p := planned(t, l, nil, nodes, now); len(p.Warnings)+len(p.Fixes) > 0 {
+			t.Fatalf("run %d: %+v", run, p)
+		}
+	}
+	planned(t, l, nil, nil, now.Add(time.Hour))
+
+	count, largest := l.Size()
+	t.Logf("%d records; the largest shard has %d bytes", count, largest)
+	if count != maxDeparted || largest >= 512<<10 {
+		t.Errorf("want %d records, and shards under half of a ConfigMap's 1 MiB", maxDeparted)
+	}
+	for id, want := range map[int]bool{1: false, runs*perRun - 1: true, runs*perRun - 10: false} {
+		if _, kept := nodeRecords(l).Get(name(id)); kept != want {
+			t.Errorf("record %d kept: %v", id, kept)
+		}
+	}
+	planned(t, l, nil, nil, now.Add(722*time.Hour))
+	if count, _ := l.Size(); count != 0 {
+		t.Errorf("%d records outlived keepFor", count)
+	}
+}

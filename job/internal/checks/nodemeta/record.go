@@ -1,0 +1,133 @@
+package nodemeta
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/ledger"
+	"github.com/nodemend/nodemend/job/internal/nodekey"
+)
+
+// maxFormer bounds the earlier Nodes of one name that await a restore.
+const maxFormer = 3
+
+func nodeRecords(l *ledger.Ledger) ledger.Table[record] { return ledger.Open[record](l, "nodes") }
+
+// record is what the ledger knows of one node name.
+type record struct {
+	incarnation
+	// Former are earlier Nodes of this name whose keys are yet to be restored, newest first.
+	Former []incarnation `json:"former,omitempty"`
+	// Intent is what a patch that may be under way would add.
+	Intent *ownership `json:"intent,omitempty"`
+}
+
+// incarnation is one Node object.
+type incarnation struct {
+	UID        types.UID `json:"uid"`
+	ProviderID string    `json:"providerID,omitempty"`
+	SystemUUID string    `json:"systemUUID,omitempty"`
+	GoneAt     time.Time `json:"goneAt,omitzero"`
+	// Kept is the restorable metadata.
+	Kept nodekey.Values `json:"kept,omitempty"`
+	ownership
+}
+
+// ownership is what policies have done to a Node. It is not kept on the Node,
+// because a kubelet can write its own Node's annotations.
+type ownership struct {
+	Claims map[nodekey.Key]*claim `json:"claims,omitempty"`
+	// Once are the keys of "once" rules that have had their turn, sorted.
+	Once []nodekey.Key `json:"once,omitempty"`
+}
+
+// claim makes a key a policy's own. It is never changed in place.
+type claim struct {
+	Policy string `json:"policy"`
+	Value  string `json:"value"`
+	// Replaced is what the key held before any policy, or nil for absence.
+	Replaced *string `json:"replaced,omitempty"`
+	// Displaced is the claim of a policy that the run which wrote Value had not loaded.
+	Displaced *claim `json:"displaced,omitempty"`
+}
+
+// released returns what the key goes back to, and whose it is then.
+func (c *claim) released() (*string, *claim) {
+	if c.Displaced != nil {
+		return &c.Displaced.Value, c.Displaced
+	}
+	return c.Replaced, nil
+}
+
+func (o *ownership) setClaim(key nodekey.Key, c *claim) {
+	switch {
+	case c == nil:
+		delete(o.Claims, key)
+	case o.Claims == nil:
+		o.Claims = map[nodekey.Key]*claim{key: c}
+	default:
+		o.Claims[key] = c
+	}
+}
+
+func (o *ownership) markOnce(key nodekey.Key) {
+	if i, done := slices.BinarySearchFunc(o.Once, key, nodekey.Compare); !done {
+		o.Once = slices.Insert(o.Once, i, key)
+	}
+}
+
+func (o *ownership) clone() ownership {
+	return ownership{Claims: maps.Clone(o.Claims), Once: slices.Clone(o.Once)}
+}
+
+// catchUp brings a record, which is zero if there is none, up to the living node.
+func catchUp(r record, node *cluster.Node, live nodekey.Values, now time.Time) record {
+	switch {
+	case r.UID == node.UID:
+		r.ownership = r.clone()
+		r.settleIntent(live)
+	case r.UID != "":
+		if r.GoneAt.IsZero() {
+			r.GoneAt = now.Truncate(time.Second)
+		}
+		former := r.Former
+		if len(r.Kept) > 0 {
+			// The oldest is the one that a string of failed rebuilds started from.
+			former = slices.Concat([]incarnation{r.incarnation}, former[max(0, len(former)-maxFormer+1):])
+		}
+		r = record{Former: former}
+	}
+	r.UID, r.ProviderID, r.SystemUUID = node.UID, node.ProviderID, node.SystemUUID
+	r.GoneAt, r.Intent = time.Time{}, nil
+	return r
+}
+
+// settleIntent adopts what an unanswered patch turns out to have written.
+func (r *record) settleIntent(live nodekey.Values) {
+	if r.Intent == nil {
+		return
+	}
+	landed := false
+	for key, c := range r.Intent.Claims {
+		if value, present := live[key]; c != nil && present && value == c.Value {
+			r.setClaim(key, c)
+			landed = true
+		}
+	}
+	// A patch is atomic, so one key vouches for a "once" key that its agent has already removed.
+	if landed {
+		for _, key := range r.Intent.Once {
+			r.markOnce(key)
+		}
+	}
+}
+
+// knows reports whether the key was on this Node or an earlier one when last recorded.
+func (r *record) knows(key nodekey.Key) bool {
+	has := func(i incarnation) bool { return lookup(i.Kept, key) != nil || i.Claims[key] != nil }
+	return has(r.incarnation) || slices.ContainsFunc(r.Former, has)
+}

@@ -1,0 +1,90 @@
+package nodemeta
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/glob"
+	"github.com/nodemend/nodemend/job/internal/ledger"
+	"github.com/nodemend/nodemend/job/internal/nodekey"
+	"github.com/nodemend/nodemend/job/internal/policy"
+	"github.com/nodemend/nodemend/report"
+)
+
+// remembering decides which keys are recorded and restored. The ledger stores it.
+type remembering struct {
+	// Policy is the one that declared this, or empty for the defaults.
+	Policy      string        `json:"policy"`
+	Disabled    bool          `json:"disabled,omitempty"`
+	ByName      bool          `json:"byName,omitempty"`
+	Cordon      bool          `json:"cordon,omitempty"`
+	Annotations glob.List     `json:"annotations,omitempty"`
+	Ignore      glob.List     `json:"ignore,omitempty"`
+	Include     glob.List     `json:"include,omitempty"`
+	KeepFor     time.Duration `json:"keepFor"`
+}
+
+func rememberingOf(r policy.Remember) remembering {
+	return remembering{
+		Policy: r.Policy, Disabled: !r.Enabled, ByName: r.Identity == policy.IdentityName, Cordon: r.Cordon,
+		Annotations: r.Annotations, Ignore: r.Ignore, Include: r.Include, KeepFor: r.KeepFor,
+	}
+}
+
+// currentRemembering is the loaded policies' "remember". A run that lacks the
+// policy which had it goes by the stored one, or it would record less than that
+// policy asks for, and so lose keys. missing are the policies that it lacks and
+// that other runs still load.
+func currentRemembering(l *ledger.Ledger, policies *policy.Set, missing []string) remembering {
+	const name = "remember"
+	table := ledger.Open[remembering](l, "settings")
+	stored, found := table.Get(name)
+	switch {
+	case policies != nil && policies.Remember != nil:
+		declared := rememberingOf(*policies.Remember)
+		_ = table.Put(name, declared) // the run reports a damaged shard
+		return declared
+	case !found || policies.Has(stored.Policy):
+		table.Delete(name)
+		return rememberingOf(policy.DefaultRemember())
+	case !slices.Contains(missing, stored.Policy):
+		// These two take safeguards away, so they lapse with their policy.
+		stored.Disabled, stored.ByName = false, false
+	}
+	return stored
+}
+
+// keyFilter says whose the keys of one node are.
+type keyFilter struct {
+	*remembering
+	onCloud bool
+	listed  nodekey.Listed
+}
+
+func (r *remembering) filterFor(node *cluster.Node) keyFilter {
+	// k3s and RKE2 give every node a providerID, but set no zone.
+	onCloud := node.ProviderID != "" && !strings.HasPrefix(node.ProviderID, "k3s://") && !strings.HasPrefix(node.ProviderID, "rke2://")
+	return keyFilter{remembering: r, onCloud: onCloud || node.Initializing(), listed: nodekey.ListedIn(node.Annotations)}
+}
+
+// belongsToOthers reports whether a key is never recorded, restored or removed by "exclusive".
+func (f keyFilter) belongsToOthers(key nodekey.Key) bool {
+	if _, refused := key.Refused(); refused || key.Reserved() {
+		return true
+	}
+	return !f.Include.Match(key.Name) && (key.System(f.onCloud) || f.listed.Has(key) || f.Ignore.Match(key.Name))
+}
+
+func (f keyFilter) restorable(key nodekey.Key) bool {
+	switch key.Field {
+	case report.FieldCordon:
+		return f.Cordon
+	case report.FieldAnnotation:
+		// Some annotations trigger actions, so they are recorded only on request.
+		return f.Annotations.Match(key.Name) && !f.belongsToOthers(key)
+	default:
+		return !f.belongsToOthers(key)
+	}
+}

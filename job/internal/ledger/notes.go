@@ -1,0 +1,113 @@
+package ledger
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+
+	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/report"
+)
+
+const (
+	notesAnnotation = "nodemend.io/notes"
+	// Recent is how long a stamp counts as current. Older stamps are dropped in time.
+	Recent        = time.Hour
+	keepStampsFor = 30 * 24 * time.Hour
+	recentFixes   = 20
+)
+
+// Notes are what changes every minute. They ride on the Lease, which every run
+// writes anyway. Nothing is lost with them but a little precision.
+type Notes struct {
+	LastRun *LastRun `json:"lastRun,omitempty"`
+	// Fixes are the latest ones, oldest first.
+	Fixes []Fix `json:"fixes,omitempty"`
+	// Stamps say when a run last did something, such as load a policy.
+	Stamps Stamps `json:"stamps,omitempty"`
+}
+
+// LastRun is the result of the last run that held the Lease.
+type LastRun struct {
+	At           time.Time       `json:"at"`
+	Status       report.Status   `json:"status"`
+	Counts       report.Counts   `json:"counts"`
+	PolicyDigest string          `json:"policyDigest,omitempty"`
+	Errors       []report.Notice `json:"errors,omitempty"`
+}
+
+// Fix is a finding that was fixed.
+type Fix struct {
+	At time.Time `json:"at"`
+	report.Finding
+}
+
+// Stamps holds times by name.
+type Stamps map[string]time.Time
+
+// RecentWith returns what follows the prefix in each name that was stamped in the last hour.
+func (s Stamps) RecentWith(prefix string, now time.Time) (names []string) {
+	for name, at := range s {
+		if rest, matches := strings.CutPrefix(name, prefix); matches && now.Sub(at) < Recent {
+			names = append(names, rest)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Record notes a run's result.
+func (n *Notes) Record(summary report.Summary, now time.Time) {
+	now = now.Truncate(time.Second)
+	n.LastRun = &LastRun{At: now, Status: summary.Status, Counts: summary.Counts, PolicyDigest: summary.PolicyDigest}
+	for _, failure := range summary.Errors[:min(3, len(summary.Errors))] {
+		n.LastRun.Errors = append(n.LastRun.Errors, report.Notice{Code: failure.Code, Message: Shorten(failure.Message)})
+	}
+	for _, finding := range summary.Findings {
+		if finding.Outcome == report.OutcomeFixed {
+			finding.Message, finding.Hint, finding.Changes = Shorten(finding.Message), "", nil
+			n.Fixes = append(n.Fixes, Fix{At: now, Finding: finding})
+		}
+	}
+	n.Fixes = n.Fixes[max(0, len(n.Fixes)-recentFixes):]
+	maps.DeleteFunc(n.Stamps, func(_ string, at time.Time) bool { return now.Sub(at) > keepStampsFor })
+}
+
+// Shorten bounds a message that is to be stored, since a server's can be of any length.
+func Shorten(message string) string {
+	const limit = 600
+	if len(message) <= limit {
+		return message
+	}
+	return strings.ToValidUTF8(message[:limit], "") + "..."
+}
+
+// NoNotes returns the notes of a cluster that has seen no run.
+func NoNotes() *Notes { return &Notes{Stamps: Stamps{}} }
+
+func notesOn(lease *coordinationv1.Lease) *Notes {
+	notes := NoNotes()
+	if json.Unmarshal([]byte(lease.Annotations[notesAnnotation]), notes) != nil || notes.Stamps == nil {
+		return NoNotes()
+	}
+	return notes
+}
+
+// ReadNotes reads the notes without taking the Lease. holder is the run that has it now, if any.
+func ReadNotes(ctx context.Context, client *cluster.Client) (notes *Notes, holder string, err error) {
+	lease, err := cluster.Get[coordinationv1.Lease](ctx, client, leaseRef(client))
+	switch {
+	case cluster.IsGone(err):
+		return NoNotes(), "", nil
+	case err != nil:
+		return NoNotes(), "", err
+	case isHeld(lease, client.Now()):
+		holder = holderOf(lease)
+	}
+	return notesOn(lease), holder, nil
+}

@@ -1,0 +1,200 @@
+package ledger
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodemend/nodemend/job/internal/cluster"
+)
+
+const (
+	format        = 1
+	formatKey     = "format"
+	sectionSuffix = ".json"
+
+	// MaxRecordBytes keeps one object from filling a shard that others share.
+	MaxRecordBytes = 64 << 10
+	// maxShardBytes leaves room under a ConfigMap's limit of 1 MiB.
+	maxShardBytes = 900 << 10
+)
+
+// ErrTooLarge is a record that the ledger has no room for.
+var ErrTooLarge = errors.New("too large for the ledger")
+
+// DamageError is a shard that must be neither trusted nor overwritten. It says how to get out of that.
+type DamageError struct{ text string }
+
+func (e *DamageError) Error() string { return e.text }
+
+// records are one section's records in one shard, by name.
+type records map[string]json.RawMessage
+
+// shard is one ConfigMap. It keeps sections that this version does not know as they are.
+type shard struct {
+	namespace, name string
+	// stored is the ConfigMap's metadata as last read or written, or nil if there is none.
+	stored   *metav1.ObjectMeta
+	sections map[Section]records
+	bytes    int
+	changed  bool
+	// unanswered is the data of a write that may have landed.
+	unanswered map[string]string
+	damage     error
+}
+
+func isNewer(formatText string) bool {
+	number, err := strconv.Atoi(formatText)
+	return err == nil && number > format
+}
+
+func newerError(namespace, name, formatText string) error {
+	return &DamageError{fmt.Sprintf("ledger shard %s/%s has format %s, but this nodemend reads up to %d, so it leaves those records alone; "+
+		"upgrade nodemend, or give up the records with: kubectl -n %[1]s delete configmap %[2]s", namespace, name, formatText, format)}
+}
+
+func (s *shard) spoil(cause error) {
+	if s.damage == nil {
+		s.damage = &DamageError{fmt.Sprintf("ledger shard %s/%s is damaged (%v), so nothing is removed or restored for the objects in it; "+
+			"put back a copy, or give up its records with: kubectl -n %[1]s delete configmap %[2]s", s.namespace, s.name, cause)}
+	}
+}
+
+func (s *shard) load(object *corev1.ConfigMap) {
+	s.keepMetadata(object)
+	switch found := object.Data[formatKey]; {
+	case isNewer(found):
+		s.damage = newerError(s.namespace, s.name, found)
+		return
+	case found != strconv.Itoa(format):
+		s.spoil(fmt.Errorf("its format is %.20q", found))
+	case len(object.BinaryData) > 0:
+		s.spoil(errors.New("it holds binary data"))
+	}
+	for _, key := range slices.Sorted(maps.Keys(object.Data)) {
+		if key == formatKey {
+			continue
+		}
+		name, isSection := strings.CutSuffix(key, sectionSuffix)
+		var section records
+		if !isSection || json.Unmarshal([]byte(object.Data[key]), &section) != nil || section == nil {
+			s.spoil(fmt.Errorf("%s is not a JSON object of records", key))
+			return
+		}
+		s.sections[Section(name)] = section
+		for name, record := range section {
+			s.bytes += sizeOf(name, record)
+		}
+	}
+}
+
+// keepMetadata lets a write keep the labels and annotations that others have added.
+func (s *shard) keepMetadata(object *corev1.ConfigMap) {
+	s.stored = new(object.ObjectMeta)
+	s.stored.ManagedFields = nil
+}
+
+// sizeOf counts a record with its name and punctuation.
+func sizeOf(name string, record json.RawMessage) int {
+	if record == nil {
+		return 0
+	}
+	return len(name) + len(record) + len("\"\":,\n")
+}
+
+// set stores a record, or removes it if it is nil, and reports whether that changed anything.
+func (s *shard) set(section Section, name string, record json.RawMessage) (bool, error) {
+	old := s.sections[section][name]
+	growth := sizeOf(name, record) - sizeOf(name, old)
+	switch {
+	case s.damage != nil:
+		return false, s.damage
+	case bytes.Equal(old, record):
+		return false, nil
+	case len(record) > MaxRecordBytes:
+		return false, fmt.Errorf("the record of %s is %w: %d bytes, and the limit is %d", name, ErrTooLarge, len(record), MaxRecordBytes)
+	case growth > 0 && s.bytes+growth > maxShardBytes:
+		return false, fmt.Errorf("the record of %s is %w: shard %s is full", name, ErrTooLarge, s.name)
+	case record == nil:
+		delete(s.sections[section], name)
+	case s.sections[section] == nil:
+		s.sections[section] = records{name: record}
+	default:
+		s.sections[section][name] = record
+	}
+	s.bytes += growth
+	return true, nil
+}
+
+// data puts each record on a line of its own, so that a person can find and mend one.
+func (s *shard) data() map[string]string {
+	data := map[string]string{formatKey: strconv.Itoa(format)}
+	for name, section := range s.sections {
+		var text strings.Builder
+		separator := "{\n"
+		for _, record := range slices.Sorted(maps.Keys(section)) {
+			quoted, _ := json.Marshal(record) // a string always encodes
+			_, _ = fmt.Fprintf(&text, "%s%s:%s", separator, quoted, section[record])
+			separator = ",\n"
+		}
+		if len(section) > 0 {
+			data[string(name)+sectionSuffix] = text.String() + "\n}\n"
+		}
+	}
+	return data
+}
+
+func (s *shard) save(ctx context.Context, client *cluster.Client) error {
+	if s.unanswered != nil {
+		if _, err := s.landed(ctx, client); err != nil {
+			return err
+		}
+	}
+	object := &corev1.ConfigMap{Data: s.data()}
+	var err error
+	if s.stored == nil {
+		object.ObjectMeta = metav1.ObjectMeta{Name: s.name, Labels: map[string]string{Label: "true"}}
+		object, err = cluster.Create(ctx, client, cluster.ConfigMaps.In(s.namespace), object)
+	} else {
+		object.ObjectMeta = *s.stored
+		object, err = cluster.Update(ctx, client, cluster.ConfigMaps.Named(s.namespace, s.name), object)
+	}
+	switch {
+	case err == nil:
+		s.keepMetadata(object)
+	case apierrors.IsAlreadyExists(err):
+		return fmt.Errorf("%w; if it has lost its label, put that back with: kubectl -n %s label configmap %s %s=true", err, s.namespace, s.name, Label)
+	case cluster.WasRefused(err):
+		return err
+	default:
+		s.unanswered = s.data()
+		if landed, _ := s.landed(ctx, client); !landed {
+			return err
+		}
+	}
+	s.changed = false
+	return nil
+}
+
+// landed finds out what came of the unanswered write, so that the next one has the right resourceVersion.
+func (s *shard) landed(ctx context.Context, client *cluster.Client) (bool, error) {
+	object, err := cluster.Get[corev1.ConfigMap](ctx, client, cluster.ConfigMaps.Named(s.namespace, s.name))
+	if err != nil && !cluster.IsGone(err) {
+		return false, err
+	}
+	landed := err == nil && maps.Equal(object.Data, s.unanswered)
+	if s.unanswered = nil; landed {
+		s.keepMetadata(object)
+	}
+	return landed, nil
+}

@@ -1,0 +1,101 @@
+// Package track is the engine's own memory: which findings are open and since
+// when, and which fixes keep being undone.
+package track
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/nodemend/nodemend/job/internal/ledger"
+	"github.com/nodemend/nodemend/report"
+)
+
+// object holds one check's open findings on one object.
+type object struct {
+	Findings []report.Finding `json:"findings"`
+	// FailedAt outlasts the failure until the object is mended, so that failing fixes take turns.
+	FailedAt time.Time `json:"failedAt,omitzero"`
+}
+
+// Findings are the findings that are not fixed, across runs.
+type Findings struct {
+	table ledger.Table[object]
+	open  map[string]object
+}
+
+// OpenFindings reads them from the ledger.
+func OpenFindings(l *ledger.Ledger) *Findings {
+	table := ledger.Open[object](l, "findings")
+	open := table.All()
+	maps.DeleteFunc(open, func(_ string, o object) bool { return len(o.Findings) == 0 })
+	return &Findings{table: table, open: open}
+}
+
+func keyOf(f report.Finding) string { return path.Join(string(f.Check), f.Kind, f.Namespace, f.Name) }
+
+// FailedAt is when a fix for the finding's object last failed, or zero.
+func (t *Findings) FailedAt(f report.Finding) time.Time { return t.open[keyOf(f)].FailedAt }
+
+// All returns the open findings in a stable order.
+func (t *Findings) All() (all []report.Finding) {
+	for _, key := range slices.Sorted(maps.Keys(t.open)) {
+		all = append(all, t.open[key].Findings...)
+	}
+	return all
+}
+
+// Update takes in a pass's findings, and sets Since on those that are not fixed.
+// An earlier finding that the pass lacks is resolved only if the pass checked it.
+func (t *Findings) Update(found []report.Finding, checked func(report.Finding) bool, now time.Time) (tooLarge error) {
+	now = now.Truncate(time.Second)
+	next := map[string]object{}
+	for i := range found {
+		f, key := &found[i], keyOf(found[i])
+		current := next[key]
+		if f.Outcome != report.OutcomeFixed {
+			f.Since = t.open[key].since(*f, now)
+			stored := *f
+			stored.Message, stored.Changes = ledger.Shorten(f.Message), nil
+			current.Findings = append(current.Findings, stored)
+			if f.Outcome == report.OutcomeFailed {
+				current.FailedAt = now
+			} else if current.FailedAt.IsZero() {
+				current.FailedAt = t.open[key].FailedAt
+			}
+		}
+		next[key] = current
+	}
+	for key, earlier := range t.open {
+		if _, seen := next[key]; !seen && checked(earlier.Findings[0]) {
+			next[key] = object{}
+		}
+	}
+	for key, current := range next {
+		if len(current.Findings) == 0 {
+			delete(t.open, key)
+			t.table.Delete(key)
+			continue
+		}
+		t.open[key] = current
+		if err := t.table.Put(key, current); err != nil {
+			tooLarge = err
+		}
+	}
+	return tooLarge
+}
+
+// since prefers an earlier finding with the same reason, but a fault whose reason changes is still the same fault.
+func (o object) since(f report.Finding, now time.Time) time.Time {
+	since := now
+	for _, earlier := range o.Findings {
+		if earlier.Code == f.Code && earlier.Reason == f.Reason {
+			return earlier.Since
+		}
+		if earlier.Code == f.Code && earlier.Since.Before(since) {
+			since = earlier.Since
+		}
+	}
+	return since
+}

@@ -1,0 +1,32 @@
+package job
+
+import (
+	"context"
+	"time"
+
+	"github.com/nodemend/nodemend/job/internal/ledger"
+)
+
+func pauseCommand(ctx context.Context, inv *invocation) error { return inv.pauseFor(ctx, inv.For) }
+
+func resumeCommand(ctx context.Context, inv *invocation) error { return inv.pauseFor(ctx, 0) }
+
+// pauseFor loads no policy: a broken one must not disable the stop button.
+func (inv *invocation) pauseFor(ctx context.Context, length time.Duration) error {
+	client, err := inv.connect()
+	if err != nil {
+		return err
+	}
+	if inv.DryRun {
+		return inv.say("Dry run, so the pause is as it was.")
+	}
+	until, err := ledger.Pause(ctx, client, length)
+	switch {
+	case err != nil:
+		return err
+	case length == 0:
+		return inv.say("Fixes are on in context %s, namespace %s.", client.Context, client.Namespace)
+	}
+	return inv.say("Fixes are paused until %s in context %s, namespace %s. nodemend resume ends that sooner.",
+		until.Format(time.RFC3339), client.Context, client.Namespace)
+}

@@ -1,0 +1,102 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/nodemend/nodemend/job/internal/check"
+	"github.com/nodemend/nodemend/job/internal/checks/nodemeta"
+	"github.com/nodemend/nodemend/job/internal/config"
+	"github.com/nodemend/nodemend/job/internal/glob"
+	"github.com/nodemend/nodemend/job/internal/ledger"
+	"github.com/nodemend/nodemend/job/internal/parallel"
+	"github.com/nodemend/nodemend/job/internal/policy"
+	"github.com/nodemend/nodemend/job/internal/track"
+	"github.com/nodemend/nodemend/report"
+)
+
+// restoreCommand is a run over one node, so the restore passes the same gate as any fix.
+func restoreCommand(ctx context.Context, inv *invocation) int {
+	inv.preferText()
+	if inv.badInput == nil {
+		node := inv.operands[0]
+		inv.checks = []check.Definition{nodemeta.Restoring(node)}
+		inv.Nodes, inv.NodeSelector = glob.List{glob.Pattern(node)}, config.NodeSelector{}
+		inv.FailOnDrift = !inv.DryRun // a restore that was put off must not look like one that was done
+	}
+	return runCommand(ctx, inv)
+}
+
+func forgetCommand(ctx context.Context, inv *invocation) error {
+	node := inv.operands[0]
+	return inv.editLedger(ctx, "forget the record of "+node, func(world *check.World) error {
+		if err := nodemeta.Forget(world, node); err != nil {
+			return err
+		}
+		onNode := func(f report.Finding) bool { return f.Node == node }
+		return track.OpenFindings(world.Ledger).Update(nil, onNode, world.Client.Now())
+	})
+}
+
+func approveCommand(ctx context.Context, inv *invocation) error {
+	digest := inv.operands[0]
+	return inv.editLedger(ctx, "approve policy "+digest+" for the next run", func(world *check.World) error {
+		return nodemeta.Approve(world, digest)
+	})
+}
+
+// editLedger makes one change to the ledger under the Lease.
+func (inv *invocation) editLedger(ctx context.Context, what string, edit func(*check.World) error) (err error) {
+	var s session
+	if err := s.prepare(inv); err != nil {
+		return err
+	}
+	if !inv.DryRun {
+		if err := s.lock(ctx, inv.LockWait); is[*ledger.HeldError](err) {
+			return fmt.Errorf("%w; try again, or wait longer with --lock-wait", err)
+		} else if err != nil {
+			return err
+		}
+		windUp, cancel := parallel.Outlive(ctx, windUpTime)
+		defer cancel()
+		defer func() { err = errors.Join(err, s.lease.Release(windUp, s.notes)) }()
+	}
+	if err := s.recall(ctx); err != nil {
+		return err
+	}
+	if err := edit(s.newWorld()); err != nil {
+		return err
+	}
+	if inv.DryRun {
+		return inv.say("Dry run, so not done: %s.", what)
+	}
+	if err := s.Save(ctx); err != nil {
+		return err
+	}
+	return inv.say("Done: %s.", what)
+}
+
+func exportCommand(ctx context.Context, inv *invocation) error {
+	var s session
+	if err := s.prepare(inv); err != nil {
+		return err
+	}
+	if err := s.recall(ctx); err != nil {
+		if inv.Owned || ctx.Err() != nil {
+			return err
+		}
+		inv.log.Warn("exporting living nodes only", "error", err)
+	}
+	exported, err := nodemeta.Export(ctx, s.newWorld(), inv.operands, inv.Owned)
+	if err != nil {
+		return errors.Join(err, s.ledger.Damage())
+	}
+	// The export is printed even so: the living nodes' keys are what someone would rescue.
+	return errors.Join(policy.Write(inv.stdout, exported), s.ledger.Damage())
+}
+
+func (inv *invocation) say(format string, args ...any) error {
+	_, err := fmt.Fprintf(inv.stdout, format+"\n", args...)
+	return err
+}
