@@ -6,17 +6,40 @@ export KUBE_VERSION
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 GOLANGCI_LINT ?= golangci-lint
 
+# Set these on the command line. The environment is ignored, so that a stray IMAGE pushes nothing.
+IMAGE =
+DIST = dist
+PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+
+# The product is static. The rest follows it, so that all share their compiled packages.
+export CGO_ENABLED = 0
+
+# Where .ci/run installs the linters, helm, kustomize and kubectl.
+WITH_TOOLS = PATH="$(CURDIR)/.cache/tools/bin:$$PATH"
+
 # No cached results: tests build the binary and start servers, which go test cannot see change.
-GO_TEST = go test -count=1 -timeout=20m $(if $(filter 1,$(RACE)),-race)
+GO_TEST = $(if $(filter 1,$(RACE)),CGO_ENABLED=1 go test -race,go test) -count=1 -timeout=20m
+
+E2E = e2e install monitoring release
+MODULES = . deploy/lab/tools deploy/image
+STAMP = -X github.com/nodemend/nodemend/job.version=$(VERSION)
+IMAGE_PLATFORMS = $(filter linux/%,$(PLATFORMS))
+PACK = go -C deploy/image run . -version '$(VERSION)' -dist '$(abspath $(DIST))'
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo lab test e2e lint bin/demo
+.PHONY: help build image dist demo lab test test-image e2e lint bin/demo FORCE
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / {printf "  make %-6s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: ## Build bin/nodemend
-	CGO_ENABLED=0 go build -ldflags '-X github.com/nodemend/nodemend/job.version=$(VERSION)' -o bin/nodemend .
+	go build -ldflags '$(STAMP)' -o bin/nodemend .
+
+image: $(IMAGE_PLATFORMS:%=$(DIST)/build/%/nodemend) ## Build dist/nodemend-image.tar, or push to IMAGE=REGISTRY/NAME:TAG
+	@$(PACK) -push '$(IMAGE)' $(IMAGE_PLATFORMS)
+
+dist: $(PLATFORMS:%=$(DIST)/build/%/nodemend) ## Build the archives and checksums.txt in dist/
+	@$(PACK) -archives $(PLATFORMS)
 
 demo: build bin/demo ## Break a local cluster, then plan, repair and run clean
 	@bin/demo
@@ -27,14 +50,22 @@ lab: build bin/demo ## Leave that broken cluster up until Ctrl-C
 test: ## Run the tests; RACE=1 adds the race detector, TESTFLAGS goes to go test
 	$(GO_TEST) ./... $(TESTFLAGS)
 
-e2e: ## Run the tests that need the real controller manager and scheduler
-	$(GO_TEST) -tags e2e ./deploy/lab/e2e $(TESTFLAGS)
+test-image: ## Run the tests of the image builder
+	cd deploy/image && $(GO_TEST) ./... $(TESTFLAGS)
 
-lint: ## Run go vet and golangci-lint on both modules
-	go vet -tags e2e ./...
-	$(GOLANGCI_LINT) run ./...
-	cd deploy/lab/tools && CGO_ENABLED=0 go vet ./... && CGO_ENABLED=0 $(GOLANGCI_LINT) run ./...
+# One package at a time, because each starts servers of its own.
+e2e: ## Test rolls, installation, monitoring and releases; E2E=release runs one of them
+	$(WITH_TOOLS) $(GO_TEST) -p 1 -tags e2e $(E2E:%=./deploy/lab/%) $(TESTFLAGS)
 
-# Without cgo, like the product, so that the two share their compiled packages.
+lint: ## Run go vet and golangci-lint on every module, and actionlint on the workflows
+	for module in $(MODULES); do \
+		(cd $$module && go vet -tags e2e ./... && $(WITH_TOOLS) $(GOLANGCI_LINT) run ./...) || exit; \
+	done
+	$(WITH_TOOLS) actionlint
+
 bin/demo:
-	@CGO_ENABLED=0 go build -o $@ ./deploy/lab/demo
+	@go build -o $@ ./deploy/lab/demo
+
+# Neither the checkout's path nor its git state goes in, so that a rebuild gives the same bytes.
+$(DIST)/build/%/nodemend: FORCE
+	GOOS=$(*D) GOARCH=$(*F) go build -trimpath -buildvcs=false -ldflags '-s -w $(STAMP)' -o $@ .
