@@ -34,6 +34,7 @@ func commands() []command {
 		{name: "approve", operands: "DIGEST", minOperands: 1, maxOperands: 1, help: "Release the brake for that version of the policy.", do: plain(approveCommand)},
 		{name: "pause", operands: "[--for 2h]", help: "Stop all fixes for a time. Runs go on reporting.", do: plain(pauseCommand)},
 		{name: "resume", help: "End a pause.", do: plain(resumeCommand)},
+		{name: "doctor", help: "Check the connection, permissions, selectors, policy and sinks.", do: plain(doctorCommand)},
 		{name: "version", help: "Print the version.", do: versionCommand},
 		{name: "help", maxOperands: 1, help: "Print this help.", do: helpCommand},
 	}

@@ -2,8 +2,8 @@
 package job
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -77,7 +77,8 @@ func mainWith(ctx context.Context, checks []check.Definition, args []string, std
 		name, inv.operands = inv.Args[0], inv.Args[1:]
 	}
 	cmd, err := findCommand(name, inv.operands)
-	inv.badInput = errors.Join(err, inv.badInput)
+	// After a mistyped flag, a stray argument may be its value, and so a secret.
+	inv.badInput = cmp.Or(inv.badInput, err)
 	return cmd.do(ctx, inv)
 }
 

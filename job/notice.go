@@ -61,7 +61,7 @@ func classify(err error) (code report.NoticeCode, remedy string) {
 	case apierrors.IsUnauthorized(err):
 		return report.NoticeUnauthorized, "; the API server rejected the credentials: check the token or certificate"
 	case apierrors.IsForbidden(err):
-		return report.NoticeForbidden, "; compare the account's roles with those in deploy/"
+		return report.NoticeForbidden, "; nodemend doctor lists the permissions that are missing"
 	case is[*url.Error](err):
 		return report.NoticeUnreachable, "; check the API server's address, which NODEMEND_API_SERVER overrides"
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/nodemend/nodemend/job/internal/parallel"
+	"github.com/nodemend/nodemend/job/internal/sink"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -20,7 +21,12 @@ const (
 func (r *run) repeat(work, windUp context.Context, last passResult) passResult {
 	fixed := last.takeFixed()
 	rest, again := shortestRest, last.unfinished()
+	signOfLife := time.Now()
 	for number := 1; ; number++ {
+		if time.Since(signOfLife) > time.Minute && len(last.errors) == 0 {
+			signOfLife = time.Now()
+			sink.New(r.settings).PushSuccess(work, r.client.Now())
+		}
 		r.log.Info("progress", "pass", number, "fixed", len(fixed), "open", len(last.findings), "awaitingReady", last.awaited)
 		if !again || last.paused || r.Held() != nil || slices.ContainsFunc(last.errors, is[*parallel.PanicError]) || !parallel.Sleep(work, rest) {
 			break

@@ -10,13 +10,15 @@ import (
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/parallel"
+	"github.com/nodemend/nodemend/job/internal/sink"
 	"github.com/nodemend/nodemend/report"
 )
 
 // After the work has ended, a run has 10 s to report. These leave room to print and exit.
 const (
-	windUpTime = 6 * time.Second
-	giveUpTime = 9 * time.Second
+	windUpTime = 5 * time.Second
+	notifyTime = 8500 * time.Millisecond
+	giveUpTime = 9200 * time.Millisecond
 )
 
 // run is one run, from the Lease to the summary.
@@ -27,6 +29,9 @@ type run struct {
 	skipped bool
 	// awaited counts the replacements that UNTIL_CLEAN did not see become Ready.
 	awaited int
+	paused  bool
+	// open is nil until the ledger has been read.
+	open *sink.Open
 }
 
 func runCommand(ctx context.Context, inv *invocation) int {
@@ -42,6 +47,8 @@ func supervise(ctx context.Context, inv *invocation) *run {
 	defer context.AfterFunc(ctx, func() { cancel(errInterrupted) })()
 	work, cancelTimeout := context.WithTimeout(work, inv.Timeout)
 	defer cancelTimeout()
+	reporting, cancelReporting := parallel.Outlive(work, notifyTime)
+	defer cancelReporting()
 	overdue, cancelOverdue := parallel.Outlive(work, giveUpTime)
 	defer cancelOverdue()
 
@@ -49,6 +56,7 @@ func supervise(ctx context.Context, inv *invocation) *run {
 	go func() {
 		r := &run{invocation: inv, summary: newSummary(inv, started)}
 		r.fail(parallel.Catch(func() error { return r.execute(work) }))
+		r.fail(parallel.Catch(func() error { r.notify(reporting); return nil }))
 		finished <- r
 	}()
 	select {
@@ -84,6 +92,7 @@ func (r *run) execute(work context.Context) error {
 		if held, isHeld := errors.AsType[*ledger.HeldError](err); isHeld {
 			r.skipped = true
 			r.warn(report.Notice{Code: report.NoticeLeaseHeld, Message: held.Error()})
+			r.recallOpenAlerts(windUp)
 			return nil
 		}
 		if err != nil {
@@ -107,6 +116,7 @@ func (r *run) mend(work, windUp context.Context) error {
 		}
 		r.warnOf(err, "; the plan goes on as if this were a first run")
 	}
+	before := r.openFindings()
 	last := r.pass(work, windUp)
 	if r.UntilClean && !r.DryRun {
 		last = r.repeat(work, windUp, last)
@@ -115,6 +125,7 @@ func (r *run) mend(work, windUp context.Context) error {
 		}
 	}
 	r.summary.Scanned, r.summary.Findings = last.scanned, last.findings
+	r.paused, r.open = last.paused, &sink.Open{Before: before, Now: r.openFindings()}
 	maps.Copy(r.summary.Checks, last.checks)
 	r.warn(last.warnings...)
 	return errors.Join(last.errors...)

@@ -83,12 +83,19 @@ func (r *run) conclude() {
 	}
 }
 
-// print writes the run's summary, after which nothing is logged, and returns the exit code.
-func (inv *invocation) print(r *run) int {
+// result is the summary as it stands.
+func (r *run) result() report.Summary {
 	r.conclude()
 	s := r.summary
 	s.DurationMs = time.Since(s.StartedAt).Milliseconds()
 	s.StartedAt = s.StartedAt.UTC().Truncate(time.Second)
+	return s
+}
+
+// print writes the run's summary, after which nothing is logged, and returns the exit code.
+func (inv *invocation) print(r *run) int {
+	s := r.result()
+	writeTerminationMessage(s)
 
 	var err error
 	if inv.Output == config.OutputText {

@@ -130,5 +130,6 @@ const (
 	NoticePaused             NoticeCode = "paused"
 	NoticeRecordTooLarge     NoticeCode = "record-too-large"
 	NoticeReplacementUnready NoticeCode = "replacement-unready"
+	NoticeSinkFailed         NoticeCode = "sink-failed"
 	NoticeEventFailed        NoticeCode = "event-failed"
 )

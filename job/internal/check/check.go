@@ -25,6 +25,8 @@ type Check interface {
 type Definition struct {
 	Name report.CheckName
 	New  func(*World) Check
+	// Needs lists the permissions that the check uses under these settings.
+	Needs func(*config.Settings) cluster.Permissions
 }
 
 // World is what the checks of one pass share.

@@ -40,6 +40,10 @@ func validateServerURL(text string) error {
 	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Hostname() == "" {
 		return errors.New("must be a URL such as https://192.0.2.10:6443, with an IPv6 address in brackets")
 	}
+	return validatePort(u)
+}
+
+func validatePort(u *url.URL) error {
 	if u.Port() != "" {
 		if port, err := strconv.ParseUint(u.Port(), 10, 16); err != nil || port == 0 {
 			return errors.New("the port must be from 1 to 65535")
@@ -51,7 +55,6 @@ func validateServerURL(text string) error {
 // redact hides the parts of a URL that can hold credentials. It works on the text,
 // because a URL that is being complained about may not parse.
 func redact(text string) string {
-	const hidden = "***"
 	var scheme string
 	if before, after, found := strings.Cut(text, "://"); found && !strings.ContainsAny(before, ":@") {
 		scheme, text = before+"://", after

@@ -40,12 +40,9 @@ func Load(args []string, knownChecks []report.CheckName) (Loaded, error) {
 			field.Set(must(s.decode(text)))
 		}
 
-		source, text := s.variable(), variables[s.name]
-		if values, given := line.values[s.flag()]; given {
-			source = "--" + s.flag()
-			if text, err = s.flagText(values); err != nil {
-				errs = append(errs, fmt.Errorf("%s: %w", source, err))
-			}
+		source, text, err := s.given(line, variables)
+		if err != nil {
+			errs = append(errs, fmt.Errorf("%s: %w", source, err))
 		}
 		if text == "" {
 			continue
@@ -56,7 +53,10 @@ func Load(args []string, knownChecks []report.CheckName) (Loaded, error) {
 			err = rejectUnknownChecks(value, knownChecks)
 		}
 		if err != nil {
-			errs = append(errs, fmt.Errorf("%s=%q: %w", source, redact(text), err))
+			if !s.isSecret() {
+				source += fmt.Sprintf("=%q", redact(text))
+			}
+			errs = append(errs, fmt.Errorf("%s: %w", source, err))
 			continue
 		}
 		field.Set(value)
@@ -65,6 +65,29 @@ func Load(args []string, knownChecks []report.CheckName) (Loaded, error) {
 		}
 	}
 	return loaded, errors.Join(errs...)
+}
+
+// given returns the text that the user gave for a setting, if any, and how.
+// A flag beats the variables of both forms of a secret.
+func (s setting) given(line *commandLine, variables map[string]string) (source, text string, err error) {
+	values, byFlag := line.values[s.flag()]
+	_, twinByFlag := line.values[flagName(s.twin())]
+	source, text = s.variable(), variables[s.name]
+	both := s.fromFile && text != "" && variables[s.twin()] != ""
+	switch {
+	case byFlag:
+		source, both = "--"+s.flag(), s.fromFile && twinByFlag
+		text, err = s.flagText(values)
+	case twinByFlag:
+		return source, "", nil
+	}
+	switch {
+	case both:
+		return source, "", fmt.Errorf("%s is set too; keep one of them", s.twin())
+	case s.fromFile && text != "":
+		text, err = readSettingFile(text)
+	}
+	return source, text, err
 }
 
 // flagText makes one value of all the uses of a flag. An empty one is refused: it is

@@ -135,8 +135,15 @@ func TestGoodValues(t *testing.T) {
 		{"LOG_LEVEL", "Warning", func(s *Settings) { s.LogLevel = slog.LevelWarn }},
 		{"LOG_LEVEL", "debug", func(s *Settings) { s.LogLevel = slog.LevelDebug }},
 		{"LOG_FORMAT", "json", func(s *Settings) { s.LogFormat = LogJSON }},
+		{"BRAKE", "Off", func(s *Settings) { s.Brake = Brake{off: true} }},
+		{"APPROVE", "0123456789ab", func(s *Settings) { s.Approve = "0123456789ab" }},
+		{"UNTIL_CLEAN", "1", func(s *Settings) { s.UntilClean = true }},
+		{"NOTIFY_DRY_RUN", "true", func(s *Settings) { s.NotifyDryRun = true }},
 	}
-	covered := map[string]bool{}
+	covered := map[string]bool{"CA_FILE": true}
+	for _, s := range allSettings() {
+		covered[s.name] = covered[s.name] || s.isSecret() // these have tests of their own
+	}
 	for _, test := range tests {
 		covered[test.name] = true
 		inBothForms(t, test.name, test.text, func(t *testing.T, _ string, got Loaded, err error) {

@@ -9,6 +9,7 @@ import (
 
 const (
 	envPrefix      = "NODEMEND"
+	fileSuffix     = "_FILE"
 	variablePrefix = envPrefix + "_"
 )
 
@@ -16,6 +17,8 @@ const (
 type setting struct {
 	reflect.StructField
 	name string // such as DRY_RUN
+	// fromFile marks the _FILE form of a secret.
+	fromFile bool
 }
 
 // wordStart finds where envconfig's split_words cuts a name: DryRun, APIServer.
@@ -26,7 +29,10 @@ var allSettings = sync.OnceValue(func() []setting {
 	for field := range reflect.TypeFor[Settings]().Fields() {
 		if field.Tag.Get("help") != "" {
 			name := wordStart.ReplaceAllString(field.Name, "${1}${3}_${2}${4}")
-			all = append(all, setting{field, strings.ToUpper(name)})
+			s := setting{StructField: field, name: strings.ToUpper(name)}
+			if all = append(all, s); s.isSecret() {
+				all = append(all, s.fileForm())
+			}
 		}
 	}
 	return all
@@ -36,6 +42,22 @@ func (s setting) flag() string      { return flagName(s.name) }
 func (s setting) variable() string  { return variablePrefix + s.name }
 func (s setting) hasVariable() bool { return s.Tag.Get("flagonly") != "true" }
 func (s setting) isSwitch() bool    { return s.Type.Kind() == reflect.Bool }
+
+func (s setting) isSecret() bool { return s.Tag.Get("secret") == "true" }
+
+func (s setting) fileForm() setting {
+	s.Tag = reflect.StructTag(`arg:"FILE" secret:"true" help:"Read --` + s.flag() + ` from this file."`)
+	s.Name, s.name, s.fromFile = s.Name+"File", s.name+fileSuffix, true
+	return s
+}
+
+// twin is the name of a secret's other form.
+func (s setting) twin() string {
+	if s.fromFile {
+		return strings.TrimSuffix(s.name, fileSuffix)
+	}
+	return s.name + fileSuffix
+}
 
 func flagName(name string) string {
 	return strings.ToLower(strings.ReplaceAll(name, "_", "-"))

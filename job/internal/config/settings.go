@@ -20,6 +20,7 @@ import (
 //	format    the name of a string's validator in formats
 //	join      what joins the values of a repeated flag; without it the last one wins
 //	short     a one-letter form of the flag
+//	secret    "true" if the value is never shown, and has a _FILE form
 //	flagonly  "true" if there is no variable
 type Settings struct {
 	Checks      []report.CheckName `arg:"NAMES" default:"pod-ip,node-metadata" join:"," help:"The checks to run, separated by commas."`
@@ -52,6 +53,19 @@ type Settings struct {
 	SummaryBytes int        `arg:"N" default:"0" min:"1024" max:"1073741824" help:"Drop findings from the JSON summary, least urgent first, to fit this size. 0 is no limit."`
 	LogLevel     slog.Level `arg:"debug|info|warn|error" default:"info" help:"The lowest level that is logged to standard error."`
 	LogFormat    LogFormat  `default:"text" oneof:"text|json" help:"The form of the log. Text is coloured only on a terminal."`
+
+	AlertmanagerURL   Endpoints `arg:"URLS" secret:"true" help:"Post alerts to Alertmanager: one URL for each replica, separated by commas."`
+	AlertmanagerToken Token     `arg:"TOKEN" secret:"true" help:"The bearer token for Alertmanager."`
+	PushgatewayURL    Endpoint  `arg:"URL" secret:"true" help:"Push each run's metrics to this Pushgateway."`
+	PushgatewayToken  Token     `arg:"TOKEN" secret:"true" help:"The bearer token for the Pushgateway."`
+	WebhookURL        Endpoint  `arg:"URL" secret:"true" help:"Post the summary of every run that is not clean to this URL."`
+	WebhookToken      Token     `arg:"TOKEN" secret:"true" help:"The bearer token for the webhook."`
+	SlackURL          Endpoint  `arg:"URL" secret:"true" help:"Tell this Slack incoming webhook when something was fixed or the open findings changed."`
+	SlackToken        Token     `arg:"TOKEN" secret:"true" help:"A bearer token for a relay in front of Slack."`
+	HeartbeatURL      Endpoint  `arg:"URL" secret:"true" help:"Get this URL after each run that did not fail."`
+	HeartbeatToken    Token     `arg:"TOKEN" secret:"true" help:"The bearer token for the heartbeat."`
+	CAFile            Roots     `arg:"FILE" help:"More certificate authorities to trust outside the cluster, as PEM."`
+	NotifyDryRun      bool      `default:"false" help:"Let a dry run send its findings to the sinks, Slack aside."`
 
 	For   time.Duration `arg:"DURATION" flagonly:"true" default:"1h" min:"1s" max:"8760h" help:"With pause: how long fixes stay off."`
 	Owned bool          `flagonly:"true" default:"false" help:"With export: only the keys that nodemend set."`

@@ -37,10 +37,12 @@ type Ledger struct {
 func Empty(namespace string) *Ledger {
 	l := &Ledger{}
 	for i := range l.shards {
-		l.shards[i] = &shard{namespace: namespace, name: fmt.Sprintf("nodemend-ledger-%02d", i), sections: map[Section]records{}}
+		l.shards[i] = &shard{namespace: namespace, name: shardName(i), sections: map[Section]records{}}
 	}
 	return l
 }
+
+func shardName(i int) string { return fmt.Sprintf("nodemend-ledger-%02d", i) }
 
 // Read lists the ledger. A damaged shard is no error here, but shows in [Ledger.Damage].
 func Read(ctx context.Context, client *cluster.Client) (*Ledger, error) {

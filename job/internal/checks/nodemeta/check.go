@@ -9,6 +9,7 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/plan"
 	"github.com/nodemend/nodemend/report"
@@ -18,6 +19,9 @@ import (
 var Definition = check.Definition{
 	Name: report.CheckNodeMetadata,
 	New:  func(world *check.World) check.Check { return newCheck(world) },
+	Needs: func(*config.Settings) cluster.Permissions {
+		return cluster.Nodes.In("").Allow(cluster.VerbList).ToFix(cluster.Nodes.In("").Allow(cluster.VerbGet, cluster.VerbPatch))
+	},
 }
 
 const policyStamp = "policy/"

@@ -20,7 +20,8 @@ import (
 
 // Definition registers the check.
 var Definition = check.Definition{
-	Name: report.CheckPodIP,
+	Name:  report.CheckPodIP,
+	Needs: needs,
 	New: func(world *check.World) check.Check {
 		return &podCheck{
 			World: world, rolls: ledger.Open[roll](world.Ledger, "owners"),

@@ -17,6 +17,10 @@ const daemonSetKind = "DaemonSet"
 // workloads are the owners that can be asked how many pods they want.
 var workloads = map[string]string{daemonSetKind: "daemonsets", "ReplicaSet": "replicasets", "StatefulSet": "statefulsets"}
 
+func workloadResource(kind string) cluster.Resource {
+	return cluster.Resource{Group: appsv1.GroupName, Version: "v1", Plural: workloads[kind], Kind: kind}
+}
+
 // workload holds the fields that the three kinds share.
 type workload struct {
 	Metadata metav1.ObjectMeta `json:"metadata"`
@@ -54,9 +58,8 @@ func (v ownerView) has(uid types.UID) bool {
 // viewOwner reads one owner and its pods, not the cluster.
 func (c *podCheck) viewOwner(ctx context.Context, namespace string, owner cluster.Owner) (view ownerView, err error) {
 	filter := cluster.Filter{Fields: hostNetworkOnly}
-	if plural, known := workloads[owner.Kind]; known && owner.APIVersion == appsv1.SchemeGroupVersion.String() {
-		resource := cluster.Resource{Group: appsv1.GroupName, Version: "v1", Plural: plural, Kind: owner.Kind}
-		object, err := cluster.Get[workload](ctx, c.Client, resource.Named(namespace, owner.Name))
+	if _, known := workloads[owner.Kind]; known && owner.APIVersion == appsv1.SchemeGroupVersion.String() {
+		object, err := cluster.Get[workload](ctx, c.Client, workloadResource(owner.Kind).Named(namespace, owner.Name))
 		switch {
 		case apierrors.IsForbidden(err): // its pods still show replacements
 		case cluster.IsGone(err), err == nil && object.Metadata.UID != owner.UID:

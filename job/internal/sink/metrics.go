@@ -1,0 +1,99 @@
+package sink
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/nodemend/nodemend/report"
+)
+
+// samples holds one gauge's values by their rendered labels.
+type samples map[string]float64
+
+// exposition writes Prometheus's text format. The client library would add
+// megabytes to the binary for these few gauges.
+type exposition struct{ bytes.Buffer }
+
+func (e *exposition) gauge(name, help string, values samples) {
+	if len(values) == 0 {
+		return
+	}
+	fmt.Fprintf(e, "# HELP %s %s\n# TYPE %[1]s gauge\n", name, help)
+	for _, labels := range slices.Sorted(maps.Keys(values)) {
+		fmt.Fprintf(e, "%s{%s} %s\n", name, labels, strconv.FormatFloat(values[labels], 'f', -1, 64))
+	}
+}
+
+var labelEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
+
+func label[S ~string](name string, value S) string {
+	return name + `="` + labelEscaper.Replace(string(value)) + `"`
+}
+
+func oneIf(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+func successMetrics(now time.Time) []byte {
+	var e exposition
+	e.gauge("nodemend_last_success_timestamp_seconds", "When a run last ended without failing.", samples{"": float64(now.Unix())})
+	return e.Bytes()
+}
+
+func runMetrics(news News) []byte {
+	s := news.Summary
+	statuses, states := samples{}, samples{}
+	for _, status := range []report.Status{report.StatusFailed, report.StatusAttention, report.StatusPending, report.StatusRepaired, report.StatusClean} {
+		statuses[label("status", status)] = oneIf(s.Status == status)
+	}
+	for check, result := range s.Checks {
+		for _, state := range []report.CheckState{report.StateRan, report.StateWaiting, report.StateFailed} {
+			states[label("check", check)+","+label("state", state)] = oneIf(result.State == state)
+		}
+	}
+
+	var e exposition
+	e.gauge("nodemend_build_info", "The version that made the last run.", samples{label("version", s.Version): 1})
+	e.gauge("nodemend_last_run_timestamp_seconds", "When the last run ended.", samples{"": float64(news.Now.Unix())})
+	e.gauge("nodemend_last_run_duration_seconds", "How long the last run worked.", samples{"": float64(s.DurationMs) / 1000})
+	e.gauge("nodemend_last_run_status", "1 for the status of the last run.", statuses)
+	e.gauge("nodemend_last_run_errors", "The errors of the last run.", samples{"": float64(len(s.Errors))})
+	e.gauge("nodemend_last_run_findings", "The findings of the last run.", samples{
+		label("outcome", report.OutcomeFixed):    float64(s.Counts.Fixed),
+		label("outcome", report.OutcomePlanned):  float64(s.Counts.Planned),
+		label("outcome", report.OutcomeDeferred): float64(s.Counts.Deferred),
+		label("outcome", report.OutcomeManual):   float64(s.Counts.Manual),
+		label("outcome", report.OutcomeFailed):   float64(s.Counts.Failed),
+	})
+	e.gauge("nodemend_scanned_objects", "The objects that the last run listed.", samples{
+		label("kind", "nodes"): float64(s.Scanned.Nodes),
+		label("kind", "pods"):  float64(s.Scanned.Pods),
+	})
+	e.gauge("nodemend_check_state", "1 for the state of each check in the last run.", states)
+	if news.Open != nil {
+		e.gauge("nodemend_paused", "1 while fixes are paused.", samples{"": oneIf(news.Paused)})
+		e.openFindings(news.Open.Now)
+	}
+	return e.Bytes()
+}
+
+func (e *exposition) openFindings(findings []report.Finding) {
+	counts, oldest := samples{}, samples{}
+	for _, f := range findings {
+		labels := strings.Join([]string{label("check", f.Check), label("code", f.Code), label("outcome", f.Outcome), label("reason", f.Reason)}, ",")
+		if since := float64(f.Since.Unix()); counts[labels] == 0 || since < oldest[labels] {
+			oldest[labels] = since
+		}
+		counts[labels]++
+	}
+	e.gauge("nodemend_open_findings", "The findings that are not fixed, in the whole cluster.", counts)
+	e.gauge("nodemend_open_findings_since_timestamp_seconds", "When the oldest of those findings was first seen.", oldest)
+}

@@ -1,0 +1,104 @@
+// Package sink tells people and their systems what a run did. It knows nothing of Kubernetes.
+package sink
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/nodemend/nodemend/job/internal/config"
+	"github.com/nodemend/nodemend/job/internal/parallel"
+	"github.com/nodemend/nodemend/job/internal/web"
+	"github.com/nodemend/nodemend/report"
+)
+
+// sendTime is the most that sinks add to a run.
+const sendTime = 5 * time.Second
+
+// News is what the sinks are told.
+type News struct {
+	Summary report.Summary
+	// Open is nil if the run could not find out.
+	Open   *Open
+	Paused bool
+	Now    time.Time
+}
+
+// Open holds the open findings of the whole cluster, before and after a run that may have checked only some.
+type Open struct{ Before, Now []report.Finding }
+
+// destination is one sink, or one replica of it.
+type destination struct {
+	target
+	send func(context.Context, target, News) error
+	// statusPath can be read without effect. It is empty if the sink has no such path.
+	statusPath string
+}
+
+// Sinks are the configured destinations.
+type Sinks struct {
+	client       *http.Client
+	cluster      string
+	destinations []destination
+	pushgateway  target
+}
+
+// New returns the sinks that the settings name.
+func New(settings *config.Settings) *Sinks {
+	s := &Sinks{client: web.NewClient(settings.CAFile.Pool), cluster: settings.ClusterName}
+	add := func(name string, endpoint config.Endpoint, token config.Token, send func(context.Context, target, News) error, statusPath string) target {
+		t := target{name: name, url: endpoint.URL, token: token, client: s.client}
+		if endpoint.IsSet() {
+			s.destinations = append(s.destinations, destination{t, send, statusPath})
+		}
+		return t
+	}
+	for i, replica := range settings.AlertmanagerURL {
+		name := "ALERTMANAGER_URL"
+		if len(settings.AlertmanagerURL) > 1 {
+			name = fmt.Sprintf("%s (replica %d)", name, i+1)
+		}
+		add(name, alertmanagerBase(replica), settings.AlertmanagerToken, sendAlerts, "api/v2/status")
+	}
+	s.pushgateway = add("PUSHGATEWAY_URL", settings.PushgatewayURL, settings.PushgatewayToken, pushMetrics, "api/v1/status")
+	add("WEBHOOK_URL", settings.WebhookURL, settings.WebhookToken, sendWebhook, "")
+	add("SLACK_URL", settings.SlackURL, settings.SlackToken, sendSlack, "")
+	add("HEARTBEAT_URL", settings.HeartbeatURL, settings.HeartbeatToken, sendHeartbeat, "")
+	return s
+}
+
+// Send tells all sinks side by side, and returns a warning for each that failed.
+func (s *Sinks) Send(ctx context.Context, news News) (warnings []report.Notice) {
+	for _, result := range s.each(ctx, func(ctx context.Context, d destination) error { return d.send(ctx, d.target, news) }) {
+		if result.Err != nil {
+			warnings = append(warnings, report.Notice{Code: report.NoticeSinkFailed, Message: fmt.Sprintf("%s was not told of this run: %v", result.Name, result.Err)})
+		}
+	}
+	return warnings
+}
+
+// Probe tries each sink without telling it anything.
+func (s *Sinks) Probe(ctx context.Context) []Result {
+	return s.each(ctx, func(ctx context.Context, d destination) error {
+		if d.statusPath == "" {
+			return d.reach(ctx)
+		}
+		return d.call(ctx, request{method: http.MethodGet, path: d.statusPath})
+	})
+}
+
+// Result is how one sink did.
+type Result struct {
+	Name string
+	Err  error
+}
+
+func (s *Sinks) each(ctx context.Context, do func(context.Context, destination) error) []Result {
+	ctx, cancel := context.WithTimeout(ctx, sendTime)
+	defer cancel()
+	defer s.client.CloseIdleConnections()
+	results := make([]Result, len(s.destinations))
+	parallel.Each(len(results), s.destinations, func(i int, d destination) { results[i] = Result{d.name, do(ctx, d)} })
+	return results
+}

@@ -1,0 +1,97 @@
+package sink
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/nodemend/nodemend/job/internal/config"
+	"github.com/nodemend/nodemend/job/internal/parallel"
+	"github.com/nodemend/nodemend/job/internal/web"
+)
+
+const (
+	attempts   = 3
+	retryDelay = 200 * time.Millisecond
+	jsonType   = "application/json"
+)
+
+// target is a sink's address. No error of it holds the URL, the token, or a reply, which could echo them.
+type target struct {
+	name   string
+	url    *url.URL
+	token  config.Token
+	client *http.Client
+}
+
+type request struct {
+	method, path, contentType string
+	body                      []byte
+}
+
+// call sends a request, and repeats it after a fault that may pass.
+func (t target) call(ctx context.Context, r request) error {
+	for attempt := 1; ; attempt++ {
+		status, header, err := t.once(ctx, r)
+		if err == nil && status < http.StatusMultipleChoices {
+			return nil
+		}
+		passing := err != nil || status == http.StatusTooManyRequests || status >= http.StatusInternalServerError
+		if err == nil {
+			err = refusal(status)
+		}
+		seconds, _ := strconv.Atoi(header.Get("Retry-After"))
+		delay := max(time.Duration(attempt)*retryDelay, time.Duration(seconds)*time.Second)
+		if !passing || attempt == attempts || delay >= sendTime || !parallel.Sleep(ctx, delay) {
+			return err
+		}
+	}
+}
+
+func (t target) once(ctx context.Context, r request) (int, http.Header, error) {
+	address := t.url
+	if r.path != "" {
+		address = address.JoinPath(r.path)
+	}
+	req, err := http.NewRequestWithContext(ctx, r.method, address.String(), bytes.NewReader(r.body))
+	if err != nil {
+		return 0, nil, web.Explain(err)
+	}
+	req.Header.Set("User-Agent", "nodemend")
+	if r.contentType != "" {
+		req.Header.Set("Content-Type", r.contentType)
+	}
+	if t.token.Secret != "" {
+		req.Header.Set("Authorization", "Bearer "+t.token.Secret)
+	}
+	resp, err := t.client.Do(req)
+	if err != nil {
+		return 0, nil, web.Explain(err)
+	}
+	defer resp.Body.Close()
+	return resp.StatusCode, resp.Header, nil
+}
+
+// reach asks only whether the host answers, since any request to the URL itself could count as a message.
+func (t target) reach(ctx context.Context) error {
+	host := target{url: &url.URL{Scheme: t.url.Scheme, Host: t.url.Host}, client: t.client}
+	_, _, err := host.once(ctx, request{method: http.MethodOptions})
+	return err
+}
+
+func refusal(status int) error {
+	var advice string
+	switch {
+	case status < http.StatusBadRequest:
+		advice = "; redirects are not followed, so give the final URL"
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+		advice = "; check its token or password"
+	case status == http.StatusNotFound, status == http.StatusGone:
+		advice = "; check the URL"
+	}
+	return fmt.Errorf("it answered %d %s%s", status, http.StatusText(status), advice)
+}

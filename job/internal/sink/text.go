@@ -1,0 +1,39 @@
+package sink
+
+import (
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/nodemend/nodemend/report"
+)
+
+const maxLineBytes = 300
+
+func describe(f report.Finding) string {
+	object := f.Kind + " " + path.Join(f.Namespace, f.Name)
+	if f.Node != "" && f.Node != f.Name {
+		object += " on " + f.Node
+	}
+	return object + ": " + f.Message
+}
+
+// oneLine keeps a message from passing for several, and bounds it.
+func oneLine(text string) string {
+	if text = strings.Join(strings.Fields(text), " "); len(text) > maxLineBytes {
+		return strings.ToValidUTF8(text[:maxLineBytes], "") + "..."
+	}
+	return text
+}
+
+// listed joins the first lines, and counts the rest.
+func listed(lines []string, most int) string {
+	var shown []string
+	for _, line := range lines[:min(most, len(lines))] {
+		shown = append(shown, oneLine(line))
+	}
+	if len(lines) > most {
+		shown = append(shown, fmt.Sprintf("and %d more; see nodemend status", len(lines)-most))
+	}
+	return strings.Join(shown, "\n")
+}

@@ -1,0 +1,49 @@
+// Package web makes requests to services outside the cluster, whose URLs may be secrets.
+package web
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"net"
+	"net/http"
+	"strings"
+	"syscall"
+)
+
+// NewClient returns a client that honours the proxy variables and trusts roots, or
+// the system's if that is nil. It follows no redirect: that would turn a POST into a
+// GET, and hand the URL or the token to another host.
+func NewClient(roots *x509.CertPool) *http.Client {
+	return &http.Client{
+		Transport: &http.Transport{
+			Proxy:             http.ProxyFromEnvironment,
+			TLSClientConfig:   &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12},
+			ForceAttemptHTTP2: true,
+		},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+}
+
+// Explain says why a request got no answer. It never quotes the error, which quotes the URL.
+func Explain(err error) error {
+	if lookup, failed := errors.AsType[*net.DNSError](err); failed {
+		if name := strings.TrimSuffix(lookup.Name, "."); !strings.Contains(name, ".") || strings.Contains(name+".", ".svc.") {
+			return errors.New("its host name does not resolve; a Service's name needs dnsPolicy: ClusterFirstWithHostNet, since the CronJob uses the node's DNS")
+		}
+		return errors.New("its host name does not resolve")
+	}
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	switch {
+	case untrusted:
+		return errors.New("its certificate is not trusted, has expired or is for another name; a private authority goes in CA_FILE")
+	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled):
+		return errors.New("it did not answer in time")
+	case errors.Is(err, syscall.ECONNREFUSED):
+		return errors.New("it refused the connection")
+	case errors.Is(err, http.ErrSchemeMismatch):
+		return errors.New("it speaks http, not https")
+	}
+	return errors.New("the connection failed or was cut")
+}

@@ -1,0 +1,68 @@
+package job
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"github.com/nodemend/nodemend/job/internal/sink"
+	"github.com/nodemend/nodemend/job/internal/track"
+	"github.com/nodemend/nodemend/report"
+)
+
+// notify tells the sinks, once the Lease is free again.
+func (r *run) notify(ctx context.Context) {
+	if r.DryRun && !r.NotifyDryRun {
+		return
+	}
+	news := sink.News{Summary: r.result(), Open: r.open, Paused: r.paused, Now: time.Now().UTC()}
+	if r.client != nil {
+		news.Now = r.client.Now()
+	}
+	if r.DryRun && r.open != nil {
+		// The ledger's findings are those of runs that write, and not a dry run's to resolve.
+		news.Open = &sink.Open{Now: news.Summary.Findings}
+	}
+	r.warn(sink.New(&r.Settings).Send(ctx, news)...)
+}
+
+// openFindings reads them only for the sinks that use them.
+func (r *run) openFindings() []report.Finding {
+	if len(r.AlertmanagerURL) == 0 && !r.PushgatewayURL.IsSet() && !r.SlackURL.IsSet() {
+		return nil
+	}
+	return track.OpenFindings(r.ledger).All()
+}
+
+// recallOpenAlerts lets a skipped run renew the alerts, so that they do not lapse during a long run.
+func (r *run) recallOpenAlerts(ctx context.Context) {
+	if len(r.AlertmanagerURL) == 0 {
+		return
+	}
+	if err := r.recall(ctx); err != nil {
+		r.warnOf(err, "; the open alerts were not renewed")
+		return
+	}
+	open := r.openFindings()
+	r.open = &sink.Open{Before: open, Now: open}
+}
+
+const maxTerminationBytes = 4096
+
+// terminationLog is where a kubelet looks for a container's last words.
+var terminationLog = "/dev/termination-log"
+
+// writeTerminationMessage puts the summary without its findings where kubectl describe shows it.
+func writeTerminationMessage(summary report.Summary) {
+	if os.Getenv("KUBERNETES_SERVICE_HOST") == "" {
+		return
+	}
+	// The kubelet makes the file. Without it there is nobody to read one.
+	file, err := os.OpenFile(terminationLog, os.O_WRONLY|os.O_TRUNC, 0)
+	if err != nil {
+		return
+	}
+	defer file.Close()
+	summary.Omitted, summary.Findings = len(summary.Findings), []report.Finding{}
+	_, _ = file.Write(summary.Line(maxTerminationBytes))
+}
