@@ -1,0 +1,146 @@
+//go:build e2e
+
+package monitoring_test
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nodemend/nodemend/deploy/lab"
+	"github.com/nodemend/nodemend/report"
+)
+
+const (
+	watchdog       = "NodemendWatchdog"
+	runFailed      = "NodemendRunFailed"
+	needsAttention = "NodemendNeedsAttention"
+	alertLifetime  = 5 * time.Minute
+)
+
+type alert struct {
+	Labels, Annotations map[string]string
+	Fingerprint         string
+	StartsAt, EndsAt    time.Time
+}
+
+func (s server) firing(t *testing.T) (alerts []alert) {
+	t.Helper()
+	body, err := s.get(t.Context(), "/api/v2/alerts")
+	must(t, err)
+	must(t, json.Unmarshal(body, &alerts))
+	return alerts
+}
+
+// expectAlerts requires one firing alert for each name and no other, and returns them by name.
+func (s server) expectAlerts(t *testing.T, want ...string) map[string]alert {
+	t.Helper()
+	var got []string
+	byName := map[string]alert{}
+	for _, a := range s.firing(t) {
+		got = append(got, a.Labels["alertname"])
+		byName[a.Labels["alertname"]] = a
+		expectRunbookLink(t, a.Annotations["runbook"])
+	}
+	slices.Sort(got)
+	slices.Sort(want)
+	if !slices.Equal(got, want) {
+		t.Fatalf("firing: %v, want %v", got, want)
+	}
+	return byName
+}
+
+// kubeconfigBehind makes a run take place in the past, since nodemend follows the server's clock.
+func kubeconfigBehind(t *testing.T, by time.Duration) string {
+	t.Helper()
+	proxy, err := cluster.StartProxy(func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			// The server's own Date is added after this one, and the first counts.
+			w.Header().Set("Date", time.Now().Add(-by).UTC().Format(http.TimeFormat))
+			next.ServeHTTP(w, r)
+		})
+	})
+	must(t, err)
+	return proxy.Kubeconfig
+}
+
+func TestAlertFiresStaysOneAndResolves(t *testing.T) {
+	strand(t, "n1")
+	am := startAlertmanager(t)
+	var first alert
+	for i := range 3 {
+		am.run(t, report.StatusAttention, "--cluster-name=prod")
+		got := am.expectAlerts(t, watchdog, needsAttention)[needsAttention]
+		if i == 0 {
+			first = got
+		}
+		if got.Fingerprint != first.Fingerprint || !got.StartsAt.Equal(first.StartsAt) {
+			t.Fatalf("run %d changed the alert from %+v to %+v", i+1, first, got)
+		}
+	}
+	if first.Labels["reason"] != "no-owner" || first.Labels["cluster"] != "prod" || !strings.Contains(first.Annotations["description"], "bare-n1") {
+		t.Errorf("the alert does not describe the pod: %+v", first)
+	}
+	heal(t, "n1")
+	am.run(t, report.StatusClean, "--cluster-name=prod")
+	am.expectAlerts(t, watchdog)
+}
+
+func TestWatchdogEndsWhenRunsStop(t *testing.T) {
+	strand(t)
+	am := startAlertmanager(t)
+	am.run(t, report.StatusClean, "--kubeconfig", kubeconfigBehind(t, alertLifetime-6*time.Second))
+	am.expectAlerts(t, watchdog)
+	ctx, cancel := context.WithTimeout(t.Context(), 15*time.Second)
+	defer cancel()
+	must(t, lab.WaitFor(ctx, "the watchdog to end", func(context.Context) (bool, error) {
+		return len(am.firing(t)) == 0, nil
+	}))
+}
+
+func TestRunOverOneNodeResolvesNothingAboutOthers(t *testing.T) {
+	strand(t, "n1", "n2")
+	am := startAlertmanager(t)
+	am.run(t, report.StatusAttention)
+	heal(t, "n1")
+	heal(t, "n2")
+	am.run(t, report.StatusClean, "--nodes=n1")
+	objects := am.expectAlerts(t, watchdog, needsAttention)[needsAttention].Annotations["description"]
+	if strings.Contains(objects, "bare-n1") || !strings.Contains(objects, "bare-n2") {
+		t.Errorf("want only the pod of n2, got %q", objects)
+	}
+	am.run(t, report.StatusClean, "--nodes=n2")
+	am.expectAlerts(t, watchdog)
+}
+
+func TestSkippedRunRenewsOpenAlerts(t *testing.T) {
+	strand(t, "n1")
+	am := startAlertmanager(t)
+	am.run(t, report.StatusAttention, "--kubeconfig", kubeconfigBehind(t, 2*time.Minute))
+	before := am.expectAlerts(t, watchdog, needsAttention)
+	holdLease(t)
+	am.run(t, report.StatusSkipped, "--lock-wait=1ms")
+	for name, after := range am.expectAlerts(t, watchdog, needsAttention) {
+		if gained := after.EndsAt.Sub(before[name].EndsAt); gained < time.Minute {
+			t.Errorf("%s was extended by only %s", name, gained)
+		}
+	}
+}
+
+func TestFailedRunAlertsAndResolvesNothing(t *testing.T) {
+	strand(t, "n1")
+	am := startAlertmanager(t)
+	am.run(t, report.StatusAttention)
+	must(t, cluster.Revoke(t.Context(), lab.BindingPodIP))
+	am.run(t, report.StatusFailed)
+	am.expectAlerts(t, watchdog, needsAttention, runFailed)
+	am.run(t, report.StatusFailed)
+	am.expectAlerts(t, watchdog, needsAttention, runFailed)
+	strand(t, "n1")
+	am.run(t, report.StatusAttention)
+	am.expectAlerts(t, watchdog, needsAttention)
+}

@@ -1,0 +1,112 @@
+//go:build e2e
+
+package monitoring_test
+
+import (
+	"encoding/json"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nodemend/nodemend/deploy/lab"
+	"github.com/nodemend/nodemend/report"
+)
+
+const lastSuccess = "nodemend_last_success_timestamp_seconds"
+
+// pushed returns nodemend's part of what Prometheus would scrape, with its HELP and TYPE lines.
+func (s server) pushed(t *testing.T) string {
+	t.Helper()
+	body, err := s.get(t.Context(), "/metrics")
+	must(t, err)
+	var ours strings.Builder
+	for line := range strings.Lines(string(body)) {
+		if strings.HasPrefix(strings.TrimPrefix(strings.TrimPrefix(line, "# HELP "), "# TYPE "), "nodemend_") {
+			ours.WriteString(line)
+		}
+	}
+	return ours.String()
+}
+
+// value returns the one sample of a metric whose labels contain label.
+func (s server) value(t *testing.T, metric, label string) float64 {
+	t.Helper()
+	var values []float64
+	pushed := s.pushed(t)
+	for line := range strings.Lines(pushed) {
+		if strings.HasPrefix(line, metric+"{") && strings.Contains(line, label) {
+			value, err := strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndex(line, " "):]), 64)
+			must(t, err)
+			values = append(values, value)
+		}
+	}
+	if len(values) != 1 {
+		t.Fatalf("want one sample of %s{%s} in:\n%s", metric, label, pushed)
+	}
+	return values[0]
+}
+
+func TestOldSeriesGo(t *testing.T) {
+	strand(t, "n1", "n2")
+	gateway := startPushgateway(t)
+	gateway.run(t, report.StatusAttention)
+	if open := gateway.value(t, "nodemend_open_findings", `reason="no-owner"`); open != 2 {
+		t.Errorf("%v open findings, want 2", open)
+	}
+	heal(t, "n1")
+	heal(t, "n2")
+	gateway.run(t, report.StatusClean)
+	if pushed := gateway.pushed(t); strings.Contains(pushed, "no-owner") || gateway.value(t, "nodemend_last_run_status", `status="clean"`) != 1 {
+		t.Errorf("after a clean run:\n%s", pushed)
+	}
+}
+
+func TestFailedRunLeavesLastSuccess(t *testing.T) {
+	strand(t)
+	gateway := startPushgateway(t)
+	gateway.run(t, report.StatusClean, "--kubeconfig", kubeconfigBehind(t, time.Minute))
+	before := gateway.value(t, lastSuccess, "")
+	must(t, cluster.Revoke(t.Context(), lab.BindingPodIP))
+	gateway.run(t, report.StatusFailed)
+	if gateway.value(t, "nodemend_last_run_status", `status="failed"`) != 1 {
+		t.Error("the failure was not pushed")
+	}
+	if after := gateway.value(t, lastSuccess, ""); after != before {
+		t.Errorf("the last success moved from %f to %f", before, after)
+	}
+	strand(t)
+	gateway.run(t, report.StatusClean)
+	if after := gateway.value(t, lastSuccess, ""); after <= before {
+		t.Errorf("a success left the time at %f", after)
+	}
+}
+
+func TestOddClusterNamesSurvive(t *testing.T) {
+	strand(t)
+	gateway := startPushgateway(t)
+	names := []string{"", "eu/prod", `the "big" one\`, "two\nlines", "..", "a+b %2F?é"}
+	for _, name := range names {
+		var args []string
+		if name != "" {
+			args = []string{"--cluster-name", name}
+		}
+		gateway.run(t, report.StatusClean, args...)
+	}
+	body, err := gateway.get(t.Context(), "/api/v1/metrics")
+	must(t, err)
+	var reply struct {
+		Data []struct{ Labels map[string]string }
+	}
+	must(t, json.Unmarshal(body, &reply))
+	groups := map[string]int{}
+	for _, group := range reply.Data {
+		groups[group.Labels["cluster"]]++
+	}
+	for _, name := range names {
+		if groups[name] != 2 {
+			t.Errorf("cluster %q has %d groups, want 2: %v", name, groups[name], groups)
+		}
+	}
+	filter(t, gateway.pushed(t), "promtool", "check", "metrics")
+}
