@@ -24,11 +24,11 @@ var (
 	furnished = with(bare, func(n *lab.Node) { n.Labels, n.Taints = rackLabel, []corev1.Taint{noSchedule("dedicated", "edge")} })
 )
 
-// recordedScene has had one run, with these flags.
-func recordedScene(t *testing.T, node lab.Node, flags ...string) *scene {
+// recordedScene has had one run.
+func recordedScene(t *testing.T, node lab.Node) *scene {
 	t.Helper()
 	s := newScene(t, node)
-	s.run(flags...).wantExit(ExitOK)
+	s.run().wantExit(ExitOK)
 	return s
 }
 
