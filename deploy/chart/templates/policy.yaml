@@ -1,0 +1,10 @@
+{{- if not .Values.policyConfigMap }}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: nodemend-policy
+  namespace: {{ .Release.Namespace | quote }}
+data:
+  policy.yaml: |
+    {{- toYaml .Values.policy | nindent 4 }}
+{{- end }}

@@ -1,0 +1,86 @@
+# No image is published. Build one, and name it here: see docs/install.md.
+image:
+  repository: nodemend
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# A check's role is installed only while the check is on.
+checks:
+  node-metadata: true
+  pod-ip: true
+
+# Report and alert, with no right to write.
+readOnly: false
+
+# Any setting, named without NODEMEND_. The roles follow POD_ACTION and POD_GATE.
+settings:
+  SUMMARY_BYTES: 15000
+
+# Settings read from Secrets, such as SLACK_URL: {name: slack, key: url}.
+secretSettings: {}
+# A Secret whose keys are whole variable names. It need not exist.
+sinksSecret: nodemend-sinks
+
+policy:
+  apiVersion: nodemend.io/v1
+  kind: Policy
+  metadata:
+    name: default
+  rules: []
+# A ConfigMap of your own policy files, to mount instead.
+policyConfigMap: ""
+
+cronJob:
+  schedule: "* * * * *"
+  suspend: false
+  # Keep it 20 s above TIMEOUT.
+  activeDeadlineSeconds: 55
+  ttlSecondsAfterFinished: 600
+
+# The suspended template for kubectl create job --from.
+maintenance:
+  activeDeadlineSeconds: 1920
+  ttlSecondsAfterFinished: 86400
+  settings:
+    FAIL_ON_DRIFT: true
+    TIMEOUT: 30m
+    UNTIL_CLEAN: true
+
+hostNetwork: true
+# Sinks with a .svc name need ClusterFirstWithHostNet.
+dnsPolicy: Default
+# An existing PriorityClass, instead of the chart's own.
+priorityClassName: ""
+
+resources:
+  requests: {cpu: 50m, memory: 64Mi}
+  limits: {memory: 256Mi}
+nodeSelector:
+  kubernetes.io/os: linux
+# Not unreachable, or runs would be sent to dead nodes.
+tolerations:
+  - {key: node-role.kubernetes.io/control-plane, operator: Exists}
+  - {key: node-role.kubernetes.io/master, operator: Exists}
+  - {key: CriticalAddonsOnly, operator: Exists}
+  - {key: node.kubernetes.io/unschedulable, operator: Exists}
+  - {key: nodemend.io/pending, operator: Exists}
+# Added only with hostNetwork: no other pod can start on such a node.
+hostNetworkTolerations:
+  - {key: node.kubernetes.io/not-ready, operator: Exists}
+  - {key: node.kubernetes.io/network-unavailable, operator: Exists}
+  - {key: node.cilium.io/agent-not-ready, operator: Exists}
+affinity:
+  nodeAffinity:
+    preferredDuringSchedulingIgnoredDuringExecution:
+      - weight: 100
+        preference:
+          matchExpressions:
+            - {key: node-role.kubernetes.io/control-plane, operator: Exists}
+podAnnotations: {}
+podLabels: {}
+
+# For the proxy variables, CA_FILE and the _FILE settings.
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []

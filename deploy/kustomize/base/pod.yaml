@@ -1,0 +1,74 @@
+# What both CronJobs share. docs/install.md gives the reasons.
+apiVersion: batch/v1
+kind: CronJob
+metadata:
+  name: every-cronjob
+spec:
+  concurrencyPolicy: Replace
+  startingDeadlineSeconds: 30
+  successfulJobsHistoryLimit: 10
+  failedJobsHistoryLimit: 10
+  jobTemplate:
+    metadata:
+      labels: {app.kubernetes.io/name: nodemend}
+    spec:
+      backoffLimit: 0
+      template:
+        metadata:
+          labels: {app.kubernetes.io/name: nodemend}
+        spec:
+          serviceAccountName: nodemend
+          priorityClassName: nodemend
+          restartPolicy: Never
+          terminationGracePeriodSeconds: 15
+          hostNetwork: true
+          dnsPolicy: Default
+          enableServiceLinks: false
+          nodeSelector: {kubernetes.io/os: linux}
+          # Not unreachable, or runs would be sent to dead nodes.
+          tolerations:
+            - {key: node-role.kubernetes.io/control-plane, operator: Exists}
+            - {key: node-role.kubernetes.io/master, operator: Exists}
+            - {key: CriticalAddonsOnly, operator: Exists}
+            - {key: node.kubernetes.io/unschedulable, operator: Exists}
+            - {key: nodemend.io/pending, operator: Exists}
+            - {key: node.kubernetes.io/not-ready, operator: Exists}
+            - {key: node.kubernetes.io/network-unavailable, operator: Exists}
+            - {key: node.cilium.io/agent-not-ready, operator: Exists}
+          affinity:
+            nodeAffinity:
+              preferredDuringSchedulingIgnoredDuringExecution:
+                - weight: 100
+                  preference:
+                    matchExpressions:
+                      - {key: node-role.kubernetes.io/control-plane, operator: Exists}
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: 65532
+            runAsGroup: 65532
+            seccompProfile: {type: RuntimeDefault}
+          containers:
+            - name: nodemend
+              image: nodemend
+              imagePullPolicy: IfNotPresent
+              args: [run]
+              env:
+                - name: NODEMEND_NAMESPACE
+                  valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
+                - {name: NODEMEND_CHECKS, value: "node-metadata,pod-ip"}
+                - {name: NODEMEND_POLICY, value: /etc/nodemend/policy}
+                - {name: NODEMEND_SUMMARY_BYTES, value: "15000"}
+              envFrom:
+                - secretRef: {name: nodemend-sinks, optional: true}
+              resources:
+                requests: {cpu: 50m, memory: 64Mi}
+                limits: {memory: 256Mi}
+              securityContext:
+                allowPrivilegeEscalation: false
+                readOnlyRootFilesystem: true
+                capabilities: {drop: [ALL]}
+              volumeMounts:
+                - {name: policy, mountPath: /etc/nodemend/policy, readOnly: true}
+          volumes:
+            - name: policy
+              configMap: {name: nodemend-policy}

@@ -1,0 +1,5 @@
+apiVersion: nodemend.io/v1
+kind: Policy
+metadata:
+  name: default
+rules: []

@@ -1,0 +1,7 @@
+apiVersion: scheduling.k8s.io/v1
+kind: PriorityClass
+metadata:
+  name: nodemend
+description: Puts nodemend ahead of waiting pods, without evicting any.
+value: 1000000000
+preemptionPolicy: Never

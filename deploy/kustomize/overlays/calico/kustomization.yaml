@@ -1,0 +1,7 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+# The image is set in a kustomization of your own: see docs/install.md.
+resources:
+  - ../../base
+components:
+  - ../../components/calico
