@@ -1,0 +1,5 @@
+//go:build !linux || race
+
+package capped
+
+func (Limits) apply() error { return nil }
