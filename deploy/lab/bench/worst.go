@@ -1,0 +1,104 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodemend/nodemend/deploy/lab"
+	"github.com/nodemend/nodemend/report"
+)
+
+// The CronJob's settings, and the time that reporting has on top.
+const (
+	summaryBytes        = 15000
+	timeout, reportTime = 35 * time.Second, 10 * time.Second
+)
+
+func (b *bench) worst(ctx context.Context) error {
+	if err := b.revisePolicy(); err != nil {
+		return err
+	}
+	b.renumbered = true
+	if err := b.renumber(ctx, otherNetwork); err != nil {
+		return err
+	}
+	heading("The worst run: all %d nodes renumbered and drifted", b.nodes)
+	columns("run", "wall s", "in time", "CPU s", "peak MiB", "summary bytes", "found", "fixed", "deferred", "manual", "omitted")
+	open := b.nodes + b.pods()
+	for _, name := range []string{"first", "second"} {
+		r, err := b.nodemend(ctx, b.cluster.Kubeconfig, "--timeout", timeout.String(), "--summary-bytes", strconv.Itoa(summaryBytes))
+		if err != nil {
+			return err
+		}
+		c := r.Counts
+		switch {
+		case len(r.line) > summaryBytes:
+			return r.wrong(fmt.Sprintf("at most %d bytes, not %d", summaryBytes, len(r.line)))
+		case c.Found != open, c.Fixed+c.Deferred+c.Manual != open, len(r.Findings)+r.Omitted != open,
+			r.Checks[report.CheckPodIP].Found+r.Checks[report.CheckNodeMetadata].Found != open:
+			return r.wrong(fmt.Sprintf("%d findings in every count", open))
+		}
+		row("%s | %.2f | %s | %.2f | %.0f | %d | %d | %d | %d | %d | %d", name, r.wall.Seconds(), yesNo(r.wall <= timeout+reportTime),
+			r.cpu.Seconds(), r.peakMiB(), len(r.line), c.Found, c.Fixed, c.Deferred, c.Manual, r.Omitted)
+		open -= c.Fixed
+	}
+	return nil
+}
+
+func (b *bench) renumber(ctx context.Context, network int) error {
+	return b.eachNode(ctx, func(ctx context.Context, i int) error {
+		list, err := json.Marshal(addresses(network, i))
+		if err != nil {
+			return err
+		}
+		patch := fmt.Appendf(nil, `{"status":{"addresses":%s}}`, list)
+		_, err = b.cluster.Admin.CoreV1().Nodes().Patch(ctx, nodeName(i), types.MergePatchType, patch, metav1.PatchOptions{FieldManager: "kubelet"}, "status")
+		return err
+	})
+}
+
+// undoRenumbering puts back the addresses and the evicted pods, and drops the ledger that remembers the incident.
+func (b *bench) undoRenumbering(ctx context.Context) error {
+	if err := b.renumber(ctx, homeNetwork); err != nil {
+		return err
+	}
+	for _, agent := range agents {
+		if err := b.replaceEvicted(ctx, agent); err != nil {
+			return err
+		}
+	}
+	err := b.cluster.Admin.CoreV1().ConfigMaps(lab.Namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{})
+	b.renumbered = err != nil
+	return err
+}
+
+func (b *bench) replaceEvicted(ctx context.Context, agent string) error {
+	owner, err := b.cluster.Admin.AppsV1().DaemonSets(metav1.NamespaceDefault).Get(ctx, agent, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	pods, err := b.cluster.Pods(ctx, lab.DaemonSet(agent).Selector())
+	if err != nil {
+		return err
+	}
+	evicted := map[string]bool{}
+	for i := range pods {
+		evicted[pods[i].Name] = pods[i].DeletionTimestamp != nil
+	}
+	return b.eachNode(ctx, func(ctx context.Context, i int) error {
+		name := podName(agent, i)
+		if !evicted[name] {
+			return nil
+		}
+		if err := b.cluster.Admin.CoreV1().Pods(owner.Namespace).Delete(ctx, name, *metav1.NewDeleteOptions(0)); err != nil {
+			return err
+		}
+		return b.startPod(ctx, owner, i)
+	})
+}
