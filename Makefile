@@ -9,6 +9,7 @@ GOLANGCI_LINT ?= golangci-lint
 # Set these on the command line. The environment is ignored, so that a stray IMAGE pushes nothing.
 IMAGE =
 DIST = dist
+NODES = 500
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 # The product is static. The rest follows it, so that all share their compiled packages.
@@ -27,7 +28,7 @@ IMAGE_PLATFORMS = $(filter linux/%,$(PLATFORMS))
 PACK = go -C deploy/image run . -version '$(VERSION)' -dist '$(abspath $(DIST))'
 
 .DEFAULT_GOAL := help
-.PHONY: help build image dist demo lab test test-image e2e lint bin/demo FORCE
+.PHONY: help build image dist demo lab test test-image e2e faults bench lint bin/demo FORCE
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -56,6 +57,12 @@ test-image: ## Run the tests of the image builder
 # One package at a time, because each starts servers of its own.
 e2e: ## Test rolls, installation, monitoring and releases; E2E=release runs one of them
 	$(WITH_TOOLS) $(GO_TEST) -p 1 -tags e2e $(E2E:%=./deploy/lab/%) $(TESTFLAGS)
+
+faults: ## Inject a fault at every request in turn, and check how later runs end
+	$(GO_TEST) -tags e2e ./deploy/lab/faults $(TESTFLAGS)
+
+bench: build ## Measure whole runs against other ways to read a cluster; NODES=5000 for the large one
+	go run ./deploy/lab/bench -nodes $(NODES) -binary bin/nodemend $(BENCHFLAGS)
 
 lint: ## Run go vet and golangci-lint on every module, and actionlint on the workflows
 	for module in $(MODULES); do \

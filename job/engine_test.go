@@ -133,7 +133,7 @@ func TestACheckThatIsOffMakesNoRequest(t *testing.T) {
 
 func TestARunStopsEarlyWhenTheServerIsInTrouble(t *testing.T) {
 	s := newScene(t, bareNodes(12)...)
-	s.intercept(on(http.MethodPatch, "", refuse(http.StatusServiceUnavailable)))
+	s.intercept(on(http.MethodPatch, "", lab.Refuse(http.StatusServiceUnavailable)))
 	r := s.run(s.policy(goldRule), "--batch-size=3").wantExit(ExitFailed).wantNotice(report.NoticeAPIError, "stopped early")
 	wantEqual(t, "counts", r.Counts, report.Counts{Found: 12, Failed: 6, Deferred: 6})
 }
@@ -267,11 +267,6 @@ func TestAMissingNamespaceIsNamed(t *testing.T) {
 func TestListsFallBackToJSON(t *testing.T) {
 	s := staleScene(t)
 	s.editNode("n1", func(n *corev1.Node) { n.Labels = labelMap{"tier": "silver"} })
-	s.intercept(func(next http.Handler) http.Handler {
-		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			r.Header.Set("Accept", "application/json")
-			next.ServeHTTP(w, r)
-		})
-	})
+	s.intercept(on(http.MethodGet, "", lab.AnswerJSON))
 	s.run(s.policy(goldRule)).want(repaired, driftFixed, "p stale-pod-ip fixed")
 }

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -37,8 +36,6 @@ type scene struct {
 	checks []check.Definition
 	// flags go before those of each run.
 	flags []string
-	// ahead is how far the cluster's clock has been set forward.
-	ahead atomic.Int64
 }
 
 func newScene(t *testing.T, objects ...lab.Object) *scene {
@@ -86,38 +83,27 @@ func (s *scene) intercept(middleware lab.Middleware) {
 		s.must(err)
 		s.flags = append(s.flags, "--kubeconfig", s.proxy.Kubeconfig)
 	}
-	s.proxy.Use(func(next http.Handler) http.Handler {
-		if middleware != nil {
-			next = middleware(next)
-		}
-		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { next.ServeHTTP(redated{w, s}, r) })
-	})
+	s.proxy.Use(middleware)
 }
 
-// advance sets the cluster's clock forward. nodemend takes the time from the Date of each reply.
+// advance sets the cluster's clock forward.
 func (s *scene) advance(d time.Duration) {
 	s.Helper()
-	if s.ahead.Add(int64(d)); s.proxy == nil {
+	if s.proxy == nil {
 		s.intercept(nil)
 	}
+	s.proxy.Advance(d)
 }
 
-func (s *scene) now() time.Time { return time.Now().Add(time.Duration(s.ahead.Load())) }
-
-type redated struct {
-	http.ResponseWriter
-	scene *scene
+func (s *scene) now() time.Time {
+	if s.proxy == nil {
+		return time.Now()
+	}
+	return s.proxy.Now()
 }
-
-func (w redated) WriteHeader(code int) {
-	w.Header().Set("Date", w.scene.now().UTC().Format(http.TimeFormat))
-	w.ResponseWriter.WriteHeader(code)
-}
-
-func (w redated) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 // on gives the requests with that method and path ending to handle.
-func on(method, suffix string, handle func(w http.ResponseWriter, r *http.Request, next http.Handler)) lab.Middleware {
+func on(method, suffix string, handle lab.Fault) lab.Middleware {
 	return func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if r.Method == method && strings.HasSuffix(r.URL.Path, suffix) {
@@ -136,12 +122,6 @@ func (s *scene) before(method, suffix string, act func() error) {
 		once.Do(func() { s.check(act()) })
 		next.ServeHTTP(w, r)
 	}))
-}
-
-func refuse(code int) func(http.ResponseWriter, *http.Request, http.Handler) {
-	return func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
-		http.Error(w, http.StatusText(code), code)
-	}
 }
 
 func (s *scene) file(name, text string) string {

@@ -51,7 +51,7 @@ func TestAnIntentIsSavedBeforeItsWrite(t *testing.T) {
 	s := staleScene(t)
 	pods, err := server.Pods(s.ctx, "")
 	s.must(err)
-	wantStored := func(text string) func(http.ResponseWriter, *http.Request, http.Handler) {
+	wantStored := func(text string) lab.Fault {
 		return func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 			if stored := fmt.Sprint(s.ledgerData()); !strings.Contains(stored, text) {
 				t.Errorf("%s %s was sent while the ledger lacked %s:\n%s", r.Method, r.URL.Path, text, stored)
@@ -61,7 +61,7 @@ func TestAnIntentIsSavedBeforeItsWrite(t *testing.T) {
 	}
 	policy := s.policy(goldRule)
 
-	s.intercept(on(http.MethodPost, "/configmaps", refuse(http.StatusForbidden)))
+	s.intercept(on(http.MethodPost, "/configmaps", lab.Refuse(http.StatusForbidden)))
 	r := s.run(policy).want(failed, "n1 metadata-drift deferred waiting", "p stale-pod-ip deferred waiting").wantNotice(report.NoticeForbidden, "ledger cannot be saved")
 	s.wantOnlyLeaseWrites(r.requests)
 

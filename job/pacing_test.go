@@ -109,7 +109,7 @@ func TestABudgetWithoutRoomDefersWithoutRetries(t *testing.T) {
 
 func TestOtherRefusalsOfAnEvictionAreFailures(t *testing.T) {
 	s := staleScene(t)
-	s.intercept(on(http.MethodPost, "/eviction", refuse(http.StatusTooManyRequests)))
+	s.intercept(on(http.MethodPost, "/eviction", lab.Refuse(http.StatusTooManyRequests)))
 	s.run().want(failed, "p stale-pod-ip failed TooManyRequests").wantExit(ExitFailed)
 
 	s.intercept(nil)

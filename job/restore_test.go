@@ -177,7 +177,7 @@ func TestWhatIsRemembered(t *testing.T) {
 func TestTheRecordOutlastsAFailedRestore(t *testing.T) {
 	s := recordedScene(t, furnished)
 	s.reregister(bare)
-	s.intercept(on(http.MethodPatch, "/n1", refuse(http.StatusForbidden)))
+	s.intercept(on(http.MethodPatch, "/n1", lab.Refuse(http.StatusForbidden)))
 	s.run().want(failed, "n1 metadata-lost failed Forbidden")
 	s.reregister(bare)
 	s.run("--nodes=other").want(clean)
@@ -202,7 +202,7 @@ func TestAFailedListForgetsAndRemovesNothing(t *testing.T) {
 	s.must(server.SetAddresses(s.ctx, "n1", "10.0.0.2"))
 	s.run(s.policy(goldRule)).want(attention, driftFixed, "bare stale-pod-ip manual no-owner")
 	stored := s.ledgerData()
-	s.intercept(on(http.MethodGet, "/nodes", refuse(http.StatusInternalServerError)))
+	s.intercept(on(http.MethodGet, "/nodes", lab.Refuse(http.StatusInternalServerError)))
 	s.advance(800 * time.Hour)
 	s.wantOnlyLeaseWrites(s.run(s.policy("[]")).want(failed).requests)
 	wantEqual(t, "ledger", s.ledgerData(), stored)

@@ -211,7 +211,7 @@ func TestPauseStopsARollBeforeItsNextBatch(t *testing.T) {
 func TestAFailingFixStarvesNoOther(t *testing.T) {
 	s := newScene(t, bareNodes(3)...)
 	s.intercept(func(next http.Handler) http.Handler {
-		return on(http.MethodPatch, "/n1", refuse(http.StatusForbidden))(on(http.MethodPatch, "/n2", refuse(http.StatusForbidden))(next))
+		return on(http.MethodPatch, "/n1", lab.Refuse(http.StatusForbidden))(on(http.MethodPatch, "/n2", lab.Refuse(http.StatusForbidden))(next))
 	})
 	policy := s.policy(goldRule)
 	var tried []string

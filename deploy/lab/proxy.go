@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"strconv"
 	"sync/atomic"
+	"time"
 
 	"k8s.io/client-go/rest"
 )
@@ -31,6 +32,7 @@ type Proxy struct {
 	handler atomic.Pointer[http.Handler]
 	server  *httptest.Server
 	cancel  context.CancelFunc
+	ahead   atomic.Int64
 }
 
 // StartProxy runs a proxy until its Close or the next Reset. middleware may be nil.
@@ -44,17 +46,18 @@ func (c *Cluster) StartProxy(middleware Middleware) (*Proxy, error) {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	p := &Proxy{cancel: cancel, forward: &httputil.ReverseProxy{
+	p := &Proxy{cancel: cancel}
+	p.forward = &httputil.ReverseProxy{
 		Transport: transport,
 		ErrorLog:  log.New(io.Discard, "", 0), // Tests abandon requests on purpose.
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.SetURL(target)
 			r.Out.Header.Del("Accept-Encoding")
 		},
-	}}
+	}
 	p.Use(middleware)
 	p.server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		(*p.handler.Load()).ServeHTTP(w, r)
+		(*p.handler.Load()).ServeHTTP(redated{w, p}, r)
 	}))
 	p.server.Config.BaseContext = func(net.Listener) context.Context { return ctx }
 	p.server.Start()
@@ -78,6 +81,24 @@ func (p *Proxy) Use(middleware Middleware) {
 	}
 	p.handler.Store(&handler)
 }
+
+// Advance moves the time that replies carry in their Date, which is the clock that nodemend goes by.
+func (p *Proxy) Advance(d time.Duration) { p.ahead.Add(int64(d)) }
+
+// Now is the time behind the proxy.
+func (p *Proxy) Now() time.Time { return time.Now().Add(time.Duration(p.ahead.Load())) }
+
+type redated struct {
+	http.ResponseWriter
+	proxy *Proxy
+}
+
+func (w redated) WriteHeader(code int) {
+	w.Header().Set("Date", w.proxy.Now().UTC().Format(http.TimeFormat))
+	w.ResponseWriter.WriteHeader(code)
+}
+
+func (w redated) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 // Close ends the contexts of open requests and waits for their handlers.
 // It may be called more than once.

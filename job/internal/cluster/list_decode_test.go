@@ -32,6 +32,17 @@ func listFiller(seed int64) *randfill.Filler {
 		oneOfThese(corev1.PodReady, corev1.PodScheduled),
 		oneOfThese(corev1.ConditionTrue, corev1.ConditionFalse),
 		oneOfThese(corev1.PodRunning, corev1.PodPending, corev1.PodSucceeded, corev1.PodFailed),
+		func(field *corev1.ObjectFieldSelector, c randfill.Continue) {
+			oneOfThese("status.podIP", "status.hostIPs", "spec.nodeName")(&field.FieldPath, c)
+		},
+		func(container *corev1.Container, c randfill.Continue) {
+			c.FillNoCustom(container)
+			container.Name = "main"
+		},
+		func(status *corev1.ContainerStatus, c randfill.Continue) {
+			c.FillNoCustom(status)
+			status.Name = "main"
+		},
 		func(text *string, c randfill.Continue) {
 			*text = [...]string{c.String(0), fmt.Sprintf("192.0.2.%d", c.Intn(256)), fmt.Sprintf("2001:db8::%x", c.Intn(256))}[c.Intn(3)]
 		},

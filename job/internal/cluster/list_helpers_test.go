@@ -38,12 +38,12 @@ func (e listEncoding) encode(t testing.TB, object runtime.Object) []byte {
 }
 
 func streamNodes(body io.Reader) (nodes []*Node, err error) {
-	err = decodeList(body, "Node", func(node *corev1.Node) { nodes = append(nodes, ProjectNode(node)) })
+	err = decodeList(body, "Node", func(node *slimNode) { nodes = append(nodes, ProjectNode(&node.Node)) })
 	return nodes, err
 }
 
 func streamPods(body io.Reader) (pods []*Pod, err error) {
-	err = decodeList(body, "Pod", func(pod *corev1.Pod) { pods = append(pods, ProjectPod(pod)) })
+	err = decodeList(body, "Pod", func(pod *slimPod) { pods = append(pods, ProjectPod(&pod.Pod)) })
 	return pods, err
 }
 

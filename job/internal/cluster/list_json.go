@@ -27,6 +27,9 @@ func decodeJSONList[T any](stream io.Reader, visit func(*T)) (header listHeader,
 		case "metadata":
 			err = decoder.Decode(&header.meta)
 		case "items":
+			if sawItems {
+				return header, errNotAPI
+			}
 			sawItems, err = true, decodeJSONItems(decoder, window, visit)
 		default:
 			err = decoder.Decode(new(json.RawMessage))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 
 	"google.golang.org/protobuf/encoding/protowire"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -36,7 +37,9 @@ func decodeProtobufList[T any](stream *bufio.Reader, visit func(*T)) (header lis
 	if number != envelopeType || typeMeta.Unmarshal(data) != nil {
 		return header, errBadFraming
 	}
-	header.kind = typeMeta.Kind
+	if header.kind = typeMeta.Kind; !strings.HasSuffix(header.kind, "List") {
+		return header, errNotAPI
+	}
 
 	number, length, err := fields.header()
 	if err != nil {
@@ -66,7 +69,7 @@ func decodeProtobufList[T any](stream *bufio.Reader, visit func(*T)) (header lis
 		return header, errBadFraming
 	}
 	// Reading to the end verifies gzip's checksum and frees the connection.
-	_, err = io.Copy(io.Discard, stream)
+	_, err = io.Copy(io.Discard, io.LimitReader(stream, MaxItemBytes))
 	return header, err
 }
 

@@ -60,7 +60,12 @@ func (l NodeList) Find(name string) *Node {
 // ListNodes lists every node.
 func (c *Client) ListNodes(ctx context.Context) (NodeList, error) {
 	var nodes NodeList
-	err := List(ctx, c, Nodes.In(""), Filter{}, func(node *corev1.Node) { nodes = append(nodes, ProjectNode(node)) })
+	texts := interner{}
+	err := List(ctx, c, Nodes.In(""), Filter{}, func(node *slimNode) {
+		texts.share(node.Labels)
+		texts.share(node.Annotations)
+		nodes = append(nodes, ProjectNode(&node.Node))
+	})
 	if err != nil {
 		return nil, err
 	}

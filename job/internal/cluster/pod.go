@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"context"
 	"net/netip"
 	"slices"
 	"time"
@@ -44,6 +45,12 @@ func (p *Pod) Ref() Ref { return Pods.Named(p.Namespace, p.Name).WithUID(p.UID) 
 
 // Live reports whether the pod runs or is yet to.
 func (p *Pod) Live() bool { return !p.Terminating && !p.Finished }
+
+// ListPods lists the pods of a namespace, or of all. They may lack any field
+// but their labels, their annotations and what [ProjectPod] reads.
+func (c *Client) ListPods(ctx context.Context, namespace string, filter Filter, visit func(*corev1.Pod)) error {
+	return List(ctx, c, Pods.In(namespace), filter, func(pod *slimPod) { visit(&pod.Pod) })
+}
 
 // ProjectPod keeps what the checks need of a Pod.
 func ProjectPod(pod *corev1.Pod) *Pod {

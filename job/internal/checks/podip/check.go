@@ -96,7 +96,7 @@ func (c *podCheck) listPods(ctx context.Context) error {
 	}
 	for i, selector := range selectors {
 		matches := 0
-		err := cluster.List(ctx, c.Client, cluster.Pods.In(""), cluster.Filter{Labels: selector.String(), Fields: hostNetworkOnly}, func(pod *corev1.Pod) {
+		err := c.Client.ListPods(ctx, "", cluster.Filter{Labels: selector.String(), Fields: hostNetworkOnly}, func(pod *corev1.Pod) {
 			matches++
 			for _, earlier := range selectors[:i] {
 				if earlier.Matches(labels.Set(pod.Labels)) {

@@ -1,0 +1,84 @@
+//go:build e2e
+
+package faults
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/nodemend/nodemend/deploy/lab"
+	"github.com/nodemend/nodemend/report"
+)
+
+// reference plays a scenario without a fault.
+func reference(t *testing.T, s scenario) (requests []request, outcome []string) {
+	t.Helper()
+	t.Run("no fault", func(t *testing.T) {
+		tr := newTrial(t, s)
+		tr.aim(request{}, nil)
+		if first := tr.run(); first.Counts.Fixed == 0 || first.Status == report.StatusFailed {
+			t.Fatalf("the scenario does not work: %+v", first)
+		}
+		counts, _ := tr.aim(request{}, nil)
+		for _, kind := range slices.Sorted(maps.Keys(counts)) {
+			for nth := range counts[kind] {
+				requests = append(requests, request{kind, nth + 1})
+			}
+		}
+		tr.settle()
+		outcome = s.outcome(tr)
+		t.Log(strings.Join(outcome, "\n"))
+	})
+	if t.Failed() {
+		t.FailNow()
+	}
+	return requests, outcome
+}
+
+// survive makes one run with the fault, and checks the outcome after later ones.
+func (tr *trial) survive(s scenario, target request, fault lab.Fault, want []string, args ...string) (faulted report.Summary, struck bool) {
+	tr.Helper()
+	tr.aim(target, fault)
+	faulted = tr.run(args...)
+	_, struck = tr.aim(request{}, nil)
+	tr.settle()
+	if diff := cmp.Diff(want, s.outcome(tr)); diff != "" {
+		tr.Errorf("outcome (-without the fault +with it):\n%s\nthe faulted run: %+v", diff, faulted)
+	}
+	return faulted, struck
+}
+
+func atEveryRequest(t *testing.T, s scenario) {
+	t.Helper()
+	requests, want := reference(t, s)
+	trials, hits := 0, 0
+	for _, target := range requests {
+		for name, fault := range map[string]func(*trial) lab.Fault{
+			"refused":    func(*trial) lab.Fault { return lab.Refuse(http.StatusForbidden) },
+			"reply lost": func(*trial) lab.Fault { return lab.LoseReply(nil) },
+			// To be killed before a request is to be killed after the one before it.
+			"killed": func(tr *trial) lab.Fault { return lab.LoseReply(tr.kill) },
+		} {
+			t.Run(fmt.Sprintf("%s %d %s", target.kind, target.nth, name), func(t *testing.T) {
+				tr := newTrial(t, s)
+				trials++
+				if _, struck := tr.survive(s, target, fault(tr), want); struck {
+					hits++
+				}
+			})
+		}
+	}
+	t.Logf("%d requests, %d trials, %d faults struck", len(requests), trials, hits)
+	// How many shards are written depends on UIDs, and how many polls on timing, so a few may miss.
+	if hits < trials*3/4 {
+		t.Errorf("only %d of %d faults struck", hits, trials)
+	}
+}
+
+func TestCoreChecksAtEveryRequest(t *testing.T) { atEveryRequest(t, core) }

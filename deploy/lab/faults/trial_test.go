@@ -1,0 +1,173 @@
+//go:build e2e
+
+// Package faults plays a scenario with the real binary, once for each way in which
+// one request can go wrong, and checks that later runs end as if none had.
+package faults
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/nodemend/nodemend/deploy/lab"
+	"github.com/nodemend/nodemend/deploy/lab/labtest"
+	"github.com/nodemend/nodemend/report"
+)
+
+var server *lab.Cluster
+
+func TestMain(m *testing.M) { os.Exit(labtest.Main(m, &server)) }
+
+var binary = sync.OnceValues(func() (string, error) { return server.BuildNodemend(context.Background()) })
+
+// scenario is a broken cluster, and a way to describe where it ends up.
+type scenario struct {
+	// stage builds the cluster and sets the trial's flags.
+	stage func(*trial)
+	// outcome lists all that must not depend on a fault, once the runs have settled.
+	outcome func(*trial) []string
+}
+
+// request is the nth request of a kind in a run, counted from 1.
+type request struct {
+	kind string
+	nth  int
+}
+
+// varying matches the parts of a path that differ from one trial to the next.
+var varying = regexp.MustCompile(`ledger-\d+`)
+
+func kindOf(r *http.Request) string {
+	return r.Method + " " + varying.ReplaceAllString(r.URL.Path, "ledger-N")
+}
+
+// trial is one playing of a scenario.
+type trial struct {
+	*testing.T
+	ctx   context.Context
+	proxy *lab.Proxy
+	flags []string
+	// watch, if set, is called after each request that was forwarded.
+	watch func(*http.Request)
+
+	running atomic.Pointer[os.Process]
+
+	mu     sync.Mutex
+	counts map[string]int
+	target request
+	fault  lab.Fault
+	struck bool
+}
+
+func newTrial(t *testing.T, s scenario) *trial {
+	t.Helper()
+	tr := &trial{T: t, ctx: t.Context(), counts: map[string]int{}}
+	tr.must(server.Reset(tr.ctx))
+	var err error
+	tr.proxy, err = server.StartProxy(tr.inject)
+	tr.must(err)
+	s.stage(tr)
+	return tr
+}
+
+func (tr *trial) must(err error) {
+	tr.Helper()
+	if err != nil {
+		tr.Fatal(err)
+	}
+}
+
+// inject counts requests, and gives the target to the fault.
+func (tr *trial) inject(next http.Handler) http.Handler {
+	watched := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if next.ServeHTTP(w, r); tr.watch != nil {
+			tr.watch(r)
+		}
+	})
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		tr.mu.Lock()
+		tr.counts[kindOf(r)]++
+		fault, hit := tr.fault, tr.target == request{kindOf(r), tr.counts[kindOf(r)]}
+		tr.struck = tr.struck || hit
+		tr.mu.Unlock()
+		if hit {
+			fault(w, r, watched)
+		} else {
+			watched.ServeHTTP(w, r)
+		}
+	})
+}
+
+// aim sets the next fault, and returns the requests seen since the last call, and whether that fault struck.
+func (tr *trial) aim(target request, fault lab.Fault) (counts map[string]int, struck bool) {
+	tr.mu.Lock()
+	defer tr.mu.Unlock()
+	counts, struck = tr.counts, tr.struck
+	tr.counts, tr.target, tr.fault, tr.struck = map[string]int{}, target, fault, false
+	return counts, struck
+}
+
+func (tr *trial) kill() {
+	for tr.running.Load() == nil { // the request can overtake the return of Start
+		time.Sleep(time.Millisecond)
+	}
+	_ = tr.running.Load().Kill()
+}
+
+// nodemend runs the binary and returns its standard output. killed is set if a signal ended it.
+func (tr *trial) nodemend(args ...string) (stdout string, killed bool) {
+	tr.Helper()
+	path, err := binary()
+	tr.must(err)
+	var out bytes.Buffer
+	cmd := exec.CommandContext(tr.ctx, path, slices.Concat([]string{"--kubeconfig", tr.proxy.Kubeconfig}, tr.flags, args)...)
+	cmd.Stdout, cmd.Env = &out, lab.Environ()
+	tr.must(cmd.Start())
+	tr.running.Store(cmd.Process)
+	_ = cmd.Wait() // the summary says how it went
+	tr.running.Store(nil)
+	return out.String(), !cmd.ProcessState.Exited()
+}
+
+// run is a run that must end with a valid summary, unless it is killed.
+func (tr *trial) run(args ...string) report.Summary {
+	tr.Helper()
+	stdout, killed := tr.nodemend(args...)
+	if killed {
+		return report.Summary{}
+	}
+	return labtest.Summary(tr.T, stdout)
+}
+
+// settle makes the runs of the next minutes, of which the last must be clean.
+func (tr *trial) settle() {
+	tr.Helper()
+	var last report.Summary
+	for range 5 {
+		tr.proxy.Advance(time.Minute)
+		switch last = tr.run(); last.Status {
+		case report.StatusClean:
+			return
+		case report.StatusRepaired, report.StatusPending:
+		default:
+			tr.Fatalf("a later run did not recover: %+v", last)
+		}
+	}
+	tr.Fatalf("the runs do not settle: %+v", last)
+}
+
+func (tr *trial) file(text string) string {
+	tr.Helper()
+	path := filepath.Join(tr.TempDir(), "policy.yaml")
+	tr.must(os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
