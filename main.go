@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/nodemend/nodemend/job"
@@ -13,6 +14,10 @@ import (
 func main() {
 	// A closed pipe must not kill a run that holds the Lease.
 	signal.Ignore(syscall.SIGPIPE)
+	// Go's default lets the heap double between collections, which a pod's memory limit would pay for.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	code := job.Main(ctx, os.Args[1:], os.Stdout, os.Stderr)
 	stop()

@@ -71,6 +71,8 @@ func Connect(target Target, version string) (*Client, error) {
 	config.WarningHandlerWithContext = rest.NoWarnings{}
 	// Batches bound the load. A rate limit on top would only spend the run's time.
 	config.QPS = -1
+	// On a large list, HTTP/2's frames cost the client as much CPU as all the decoding.
+	config.NextProtos = []string{"http/1.1"}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return permit.Guard(client.follow(next)) })
 
 	if client.rest, err = rest.UnversionedRESTClientFor(config); err != nil {

@@ -48,6 +48,7 @@ func decodeProtobufList[T any](stream *bufio.Reader, visit func(*T)) (header lis
 	if number != envelopeRaw {
 		return header, errBadFraming
 	}
+	item := new(T)
 	for fields.consumed = 0; fields.consumed < length; {
 		if number, data, err = fields.next(); err != nil {
 			return header, err
@@ -56,7 +57,11 @@ func decodeProtobufList[T any](stream *bufio.Reader, visit func(*T)) (header lis
 		case listMetadata:
 			err = header.meta.Unmarshal(data)
 		case listItems:
-			item := new(T)
+			if used, reusable := any(item).(recycler); reusable {
+				used.recycle()
+			} else {
+				item = new(T)
+			}
 			if err = decodeProtobuf(data, item); err == nil {
 				visit(item)
 			}

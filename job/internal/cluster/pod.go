@@ -47,7 +47,7 @@ func (p *Pod) Ref() Ref { return Pods.Named(p.Namespace, p.Name).WithUID(p.UID) 
 func (p *Pod) Live() bool { return !p.Terminating && !p.Finished }
 
 // ListPods lists the pods of a namespace, or of all. They may lack any field
-// but their labels, their annotations and what [ProjectPod] reads.
+// but their labels, their annotations and what [ProjectPod] reads, and visit must not keep one.
 func (c *Client) ListPods(ctx context.Context, namespace string, filter Filter, visit func(*corev1.Pod)) error {
 	return List(ctx, c, Pods.In(namespace), filter, func(pod *slimPod) { visit(&pod.Pod) })
 }

@@ -5,31 +5,35 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// fieldSet says which fields of a protobuf message to keep, by number. A field
-// that maps to nil is kept whole. Most of a Node or a Pod is never looked at, and
-// to decode it anyway would be most of a clean run's CPU.
-type fieldSet map[protowire.Number]fieldSet
+// fieldSet says which fields of a protobuf message to keep, indexed by number. Most
+// of a Node or a Pod is never looked at, and to decode it anyway would double the CPU.
+type fieldSet []fieldSet
+
+// whole keeps a field with all that is in it.
+var whole = fieldSet{}
 
 // The numbers are those of k8s.io/api's generated.proto, and never change. A test
 // fails if a projection reads a field that is missing here.
 var (
 	// name, namespace, uid, resourceVersion, creation and deletion time, labels, annotations, owners
-	metadataFields  = fieldSet{1: nil, 3: nil, 5: nil, 6: nil, 8: nil, 9: nil, 11: nil, 12: nil, 13: nil}
-	conditionFields = fieldSet{1: nil, 2: nil} // type, status
+	metadataFields  = fieldSet{1: whole, 3: whole, 5: whole, 6: whole, 8: whole, 9: whole, 11: whole, 12: whole, 13: whole}
+	conditionFields = fieldSet{1: whole, 2: whole} // type, status
 
-	nodeFields = fieldSet{1: metadataFields, 2: nil, 3: {
+	nodeFields = fieldSet{1: metadataFields, 2: whole, 3: {
 		4: conditionFields,
-		5: nil,      // addresses
-		7: {2: nil}, // nodeInfo.systemUUID
+		5: whole,      // addresses
+		7: {2: whole}, // nodeInfo.systemUUID
 	}}
 
-	containerFields       = fieldSet{1: nil, 7: {3: nil}} // name, env.valueFrom
-	containerStatusFields = fieldSet{1: nil, 2: nil}      // name, state
+	containerFields       = fieldSet{1: whole, 7: {3: whole}} // name, env.valueFrom
+	containerStatusFields = fieldSet{1: whole, 2: {2: whole}} // name, state.running
 
 	podFields = fieldSet{
 		1: metadataFields,
-		2: {2: containerFields, 20: containerFields, 10: nil, 11: nil},                                        // and nodeName, hostNetwork
-		3: {1: nil, 2: conditionFields, 6: nil, 12: nil, 8: containerStatusFields, 10: containerStatusFields}, // and phase, podIP, podIPs
+		// containers, initContainers, nodeName, hostNetwork
+		2: {2: containerFields, 20: containerFields, 10: whole, 11: whole},
+		// phase, conditions, podIP, podIPs, the statuses of both kinds of container
+		3: {1: whole, 2: conditionFields, 6: whole, 12: whole, 8: containerStatusFields, 10: containerStatusFields},
 	}
 )
 
@@ -41,6 +45,22 @@ type (
 
 func (n *slimNode) Unmarshal(data []byte) error { return nodeFields.decode(data, &n.Node) }
 func (p *slimPod) Unmarshal(data []byte) error  { return podFields.decode(data, &p.Pod) }
+
+// recycler is an item that is decoded over the one before, so whoever visits it must not keep it.
+type recycler interface{ recycle() }
+
+func (n *slimNode) recycle() {
+	n.Node = corev1.Node{Status: corev1.NodeStatus{Conditions: n.Status.Conditions[:0], Addresses: n.Status.Addresses[:0]}}
+}
+
+func (p *slimPod) recycle() {
+	p.Pod = corev1.Pod{
+		Spec: corev1.PodSpec{Containers: p.Spec.Containers[:0], InitContainers: p.Spec.InitContainers[:0]},
+		Status: corev1.PodStatus{
+			Conditions: p.Status.Conditions[:0], ContainerStatuses: p.Status.ContainerStatuses[:0], InitContainerStatuses: p.Status.InitContainerStatuses[:0],
+		},
+	}
+}
 
 func (s fieldSet) decode(data []byte, into message) error {
 	kept, err := s.prune(data)
@@ -60,37 +80,21 @@ func (s fieldSet) prune(data []byte) ([]byte, error) {
 		}
 		field := data[:size]
 		data = data[size:]
-		inner, wanted := s[number]
 		switch {
-		case !wanted:
-		case inner == nil || kind != protowire.BytesType:
+		case int(number) >= len(s) || s[number] == nil:
+		case len(s[number]) == 0 || kind != protowire.BytesType:
 			kept = append(kept, field...)
 		default:
 			_, _, tagSize := protowire.ConsumeTag(field)
 			content, _ := protowire.ConsumeBytes(field[tagSize:])
-			content, err := inner.prune(content)
+			content, err := s[number].prune(content)
 			if err != nil {
 				return nil, err
 			}
-			kept = protowire.AppendBytes(protowire.AppendTag(kept, number, kind), content)
+			if len(content) > 0 { // such as a variable with a plain value
+				kept = protowire.AppendBytes(protowire.AppendTag(kept, number, kind), content)
+			}
 		}
 	}
 	return kept, nil
-}
-
-// interner keeps one copy of the strings that thousands of objects repeat.
-type interner map[string]string
-
-func (in interner) of(text string) string {
-	if shared, known := in[text]; known {
-		return shared
-	}
-	in[text] = text
-	return text
-}
-
-func (in interner) share(entries map[string]string) {
-	for key, value := range entries {
-		entries[in.of(key)] = in.of(value)
-	}
 }

@@ -23,6 +23,11 @@ func (s *Set) Digest() string {
 	if s == nil {
 		return ""
 	}
+	s.digestOnce.Do(func() { s.digest = s.computeDigest() })
+	return s.digest
+}
+
+func (s *Set) computeDigest() string {
 	byName := func(a, b Policy) int { return strings.Compare(a.Name, b.Name) }
 	hash := sha256.New()
 	var text []byte

@@ -18,8 +18,10 @@ type Set struct {
 	// Remember is nil if no policy has it. It is not part of the digest.
 	Remember *Remember
 
-	indexOnce sync.Once
-	index     index
+	digestOnce sync.Once
+	digest     string
+	indexOnce  sync.Once
+	index      index
 }
 
 // Has reports whether a policy of that name is loaded.

@@ -30,23 +30,30 @@ func main() {
 	if len(os.Args) < 4 || ways[os.Args[1]] == nil {
 		log.Fatal("usage: contender floor|list|informers KUBECONFIG URI...")
 	}
-	if err := run(ways[os.Args[1]], os.Args[2], os.Args[3:]); err != nil {
+	if err := run(os.Args[1], os.Args[2], os.Args[3:]); err != nil {
 		log.Fatal(err)
 	}
 }
 
-// run makes all lists at once, so that no contender loses by waiting.
-func run(read way, kubeconfig string, uris []string) error {
+// run makes the lists in turn, as nodemend must, since no pod may be newer than
+// the nodes. Informers start together, as they do in a controller.
+func run(name, kubeconfig string, uris []string) error {
 	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
 	if err != nil {
 		return err
 	}
 	config.ContentType, config.QPS = runtime.ContentTypeProtobuf, -1
+	if name == "floor" {
+		config.NextProtos = []string{"http/1.1"} // the cheaper protocol, which nodemend uses too
+	}
 	client, err := corev1client.NewForConfig(config)
 	if err != nil {
 		return err
 	}
 	var group errgroup.Group
+	if name != "informers" {
+		group.SetLimit(1)
+	}
 	var total atomic.Int64
 	for _, uri := range uris {
 		group.Go(func() error {
@@ -54,7 +61,7 @@ func run(read way, kubeconfig string, uris []string) error {
 			if err != nil {
 				return err
 			}
-			count, err := read(context.Background(), client.RESTClient(), parsed)
+			count, err := ways[name](context.Background(), client.RESTClient(), parsed)
 			total.Add(int64(count))
 			return err
 		})

@@ -17,13 +17,12 @@ import (
 
 // situation is all that decides what happens to one node.
 type situation struct {
-	node     *cluster.Node
-	live     nodekey.Values
-	record   record
-	policies *policy.Set
-	filter   keyFilter
-	// firstSight means that no run has recorded this Node.
-	firstSight bool
+	node *cluster.Node
+	live nodekey.Values
+	// stored is the ledger's record, and record that one brought up to the node.
+	stored, record record
+	policies       *policy.Set
+	filter         keyFilter
 	// vouched means that a person has asked for the restore, whatever the node's identity.
 	vouched bool
 	// withhold returns the verdict on a policy's edit that must not be made now, or nil.
@@ -33,7 +32,7 @@ type situation struct {
 func newSituation(node *cluster.Node, stored record, policies *policy.Set, remember *remembering, now time.Time) *situation {
 	live := valuesOf(node)
 	return &situation{
-		node: node, live: live, record: catchUp(stored, node, live, now), firstSight: stored.UID != node.UID,
+		node: node, live: live, record: catchUp(stored, node, live, now), stored: stored,
 		policies: policies, filter: remember.filterFor(node), withhold: func(edit) *plan.Verdict { return nil },
 	}
 }
@@ -97,7 +96,7 @@ func (s *situation) capture(values nodekey.Values, claims map[nodekey.Key]*claim
 	if s.filter.Disabled {
 		return nil
 	}
-	draining := s.node.Unschedulable && !s.filter.Cordon && !s.firstSight
+	draining := s.node.Unschedulable && !s.filter.Cordon && s.stored.UID == s.node.UID
 	kept := nodekey.Values{}
 	for key, value := range values {
 		ofTheDrain := draining && key.Field == report.FieldTaint && claims[key] == nil && !s.record.knows(key)

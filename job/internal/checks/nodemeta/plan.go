@@ -26,8 +26,8 @@ func (c *metadataCheck) planNode(node *cluster.Node, attempt int) (p plan.Plan) 
 	s.withhold = func(e edit) *plan.Verdict { return c.withhold(node, e) }
 	d := s.decide(c.now)
 	c.liftPendingTaint(node, &d)
-	if warning, trimmed := c.store(node.Name, d.unpatched); trimmed {
-		p.Warnings = []report.Notice{warning}
+	if !s.stored.sameAs(d.unpatched) { // on most runs no record is encoded at all
+		p.Warnings = c.store(node.Name, d.unpatched)
 	}
 
 	p.Findings = openFindings(node, d)
@@ -113,10 +113,10 @@ func (c *metadataCheck) liftPendingTaint(node *cluster.Node, d *decision) {
 }
 
 // store saves as much of a record as fits.
-func (c *metadataCheck) store(name string, r record) (warning report.Notice, trimmed bool) {
+func (c *metadataCheck) store(name string, r record) (warnings []report.Notice) {
 	err := c.records.Put(name, r)
 	if !errors.Is(err, ledger.ErrTooLarge) { // the run reports a damaged shard
-		return warning, false
+		return nil
 	}
 	lost := "its annotations"
 	if c.records.Put(name, withoutAnnotations(r)) != nil {
@@ -124,8 +124,8 @@ func (c *metadataCheck) store(name string, r record) (warning report.Notice, tri
 		r.Kept, lost = nil, "its labels, annotations and taints"
 		_ = c.records.Put(name, r)
 	}
-	return report.Notice{Code: report.NoticeRecordTooLarge,
-		Message: fmt.Sprintf("%v, so %s would not be restored; narrow remember.annotations or extend remember.ignore", err, lost)}, true
+	return []report.Notice{{Code: report.NoticeRecordTooLarge,
+		Message: fmt.Sprintf("%v, so %s would not be restored; narrow remember.annotations or extend remember.ignore", err, lost)}}
 }
 
 func withoutAnnotations(r record) record {

@@ -131,3 +131,10 @@ func (r *record) knows(key nodekey.Key) bool {
 	has := func(i incarnation) bool { return lookup(i.Kept, key) != nil || i.Claims[key] != nil }
 	return has(r.incarnation) || slices.ContainsFunc(r.Former, has)
 }
+
+// sameAs is a quick test that errs towards no: claims compare by identity, and any former Node or intent differs.
+func (r *record) sameAs(other record) bool {
+	return r.UID == other.UID && r.ProviderID == other.ProviderID && r.SystemUUID == other.SystemUUID && r.GoneAt.Equal(other.GoneAt) &&
+		len(r.Former)+len(other.Former) == 0 && r.Intent == nil && other.Intent == nil &&
+		maps.Equal(r.Kept, other.Kept) && maps.Equal(r.Claims, other.Claims) && slices.Equal(r.Once, other.Once)
+}
