@@ -2,11 +2,15 @@ package job
 
 import (
 	"context"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
 	"net/http"
-	"strings"
+	"net/http/httptest"
 	"testing"
 	"time"
 
+	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -122,22 +126,28 @@ func TestASkippedNodeIsOnlyReported(t *testing.T) {
 
 func TestARefusedPatchFailsOnlyItsFinding(t *testing.T) {
 	s := newScene(t, lab.Node{Name: "frozen"}, lab.Node{Name: "n1"})
-	version := "v1"
-	if _, err := server.Admin.AdmissionregistrationV1().ValidatingAdmissionPolicies().List(s.ctx, metav1.ListOptions{}); err != nil {
-		version = "v1beta1" // before Kubernetes 1.30
-	}
-	s.must(server.Apply(s.ctx, strings.ReplaceAll(`
-apiVersion: admissionregistration.k8s.io/VERSION
-kind: ValidatingAdmissionPolicy
+	// A webhook, because Kubernetes 1.29 has no ValidatingAdmissionPolicy by default.
+	webhook := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var review admissionv1.AdmissionReview
+		s.check(json.NewDecoder(r.Body).Decode(&review))
+		review.Response = &admissionv1.AdmissionResponse{
+			UID: review.Request.UID, Allowed: review.Request.Name != "frozen",
+			Result: &metav1.Status{Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden, Message: "this node is frozen"},
+		}
+		s.check(json.NewEncoder(w).Encode(review))
+	}))
+	defer webhook.Close()
+	s.must(server.Apply(s.ctx, fmt.Sprintf(`
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
 metadata: {name: frozen}
-spec:
-  matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [nodes], resourceNames: [frozen]}]}
-  validations: [{expression: "!has(object.metadata.labels)", message: this node is frozen, reason: Forbidden}]
----
-apiVersion: admissionregistration.k8s.io/VERSION
-kind: ValidatingAdmissionPolicyBinding
-metadata: {name: frozen}
-spec: {policyName: frozen, validationActions: [Deny]}`, "VERSION", version)))
+webhooks:
+  - name: frozen.example.com
+    clientConfig: {url: %q, caBundle: %s}
+    rules: [{apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [nodes]}]
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Ignore`, webhook.URL, base64.StdEncoding.EncodeToString(authorityOf(webhook)))))
 	s.must(lab.WaitFor(s.ctx, "the admission policy", func(ctx context.Context) (bool, error) {
 		_, refusal := server.Admin.CoreV1().Nodes().Patch(ctx, "frozen", types.MergePatchType,
 			[]byte(`{"metadata":{"labels":{"a":"b"}}}`), metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}})

@@ -45,12 +45,15 @@ func (s *scene) listen(answer http.HandlerFunc) *inbox {
 		}
 	}))
 	s.Cleanup(sinks.Close)
-	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: sinks.Certificate().Raw})
-	s.flags = append(s.flags, "--log-level=debug", "--ca-file", s.file("ca.pem", string(authority)))
+	s.flags = append(s.flags, "--log-level=debug", "--ca-file", s.file("ca.pem", string(authorityOf(sinks))))
 	for _, name := range sinkNames {
 		s.flags = append(s.flags, "--"+name+"-url", sinks.URL+"/"+name+"/"+sinkSecret, "--"+name+"-token-file", s.file("token", name+sinkSecret+"\n"))
 	}
 	return in
+}
+
+func authorityOf(server *httptest.Server) []byte {
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
 }
 
 // take checks which sinks were told since the last call, and returns what they got first.

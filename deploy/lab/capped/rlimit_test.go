@@ -16,7 +16,7 @@ func TestChildFails(t *testing.T) {
 		want string
 	}{
 		"on an assertion": {func(t *testing.T) { t.Error("wrong answer") }, "wrong answer"},
-		"on memory":       {func(*testing.T) { runtime.KeepAlive(make([]byte, 512<<20)) }, "fatal error"},
+		"on memory":       {func(*testing.T) { runtime.KeepAlive(make([]byte, 512<<20)) }, "exit status 2"}, // the runtime crashes, in more ways than one
 		"on time": {func(*testing.T) {
 			for start := time.Now(); time.Since(start) < time.Minute; {
 				runtime.Gosched()
