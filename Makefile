@@ -10,6 +10,7 @@ GOLANGCI_LINT ?= golangci-lint
 IMAGE =
 DIST = dist
 NODES = 500
+SCHEMAS =
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 # The product is static. The rest follows it, so that all share their compiled packages.
@@ -28,7 +29,7 @@ IMAGE_PLATFORMS = $(filter linux/%,$(PLATFORMS))
 PACK = go -C deploy/image run . -version '$(VERSION)' -dist '$(abspath $(DIST))'
 
 .DEFAULT_GOAL := help
-.PHONY: help build image dist demo lab test test-image e2e faults bench lint bin/demo FORCE
+.PHONY: help build image dist demo lab test test-image e2e faults conformance bench lint bin/demo FORCE
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -60,6 +61,10 @@ e2e: ## Test rolls, installation, monitoring and releases; E2E=release runs one 
 
 faults: ## Inject a fault at every request in turn, and check how later runs end
 	$(GO_TEST) -tags e2e ./deploy/lab/faults $(TESTFLAGS)
+
+conformance: ## Run the opt-in checks' tests against the real schemas in SCHEMAS=FOLDER
+	@test -d '$(SCHEMAS)' || { echo 'set SCHEMAS to the folder of the upstream schemas: see docs/lab.md' >&2; exit 2; }
+	SCHEMAS='$(abspath $(SCHEMAS))' $(GO_TEST) ./job -run 'K3k|NamespacePolicy|Tenant|AllChecks' $(TESTFLAGS)
 
 bench: build ## Measure whole runs against other ways to read a cluster; NODES=5000 for the large one
 	go run ./deploy/lab/bench -nodes $(NODES) -binary bin/nodemend $(BENCHFLAGS)

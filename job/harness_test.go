@@ -66,6 +66,17 @@ func (s *scene) add(objects ...lab.Object) {
 	s.must(server.Add(s.ctx, objects...))
 }
 
+// enable installs what the opt-in checks among these need, and has later runs make these checks.
+func (s *scene) enable(checks ...report.CheckName) {
+	s.Helper()
+	for _, name := range checks {
+		if name != report.CheckPodIP && name != report.CheckNodeMetadata {
+			s.must(server.Enable(s.ctx, name))
+		}
+		s.flags = append(s.flags, "--checks="+string(name))
+	}
+}
+
 func (s *scene) kubelet(behaviour lab.Behaviour) *lab.Kubelet {
 	s.Helper()
 	kubelet, err := server.StartKubelet(s.ctx, behaviour)

@@ -22,7 +22,7 @@ func restoreCommand(ctx context.Context, inv *invocation) int {
 	if inv.badInput == nil {
 		node := inv.operands[0]
 		inv.checks = []check.Definition{nodemeta.Restoring(node)}
-		inv.Nodes, inv.NodeSelector = glob.List{glob.Pattern(node)}, config.NodeSelector{}
+		inv.Nodes, inv.NodeSelector = glob.List{glob.Pattern(node)}, config.Selector{}
 		inv.FailOnDrift = !inv.DryRun // a restore that was put off must not look like one that was done
 	}
 	return runCommand(ctx, inv)

@@ -5,8 +5,10 @@ type CheckName string
 
 // The checks.
 const (
-	CheckPodIP        CheckName = "pod-ip"
-	CheckNodeMetadata CheckName = "node-metadata"
+	CheckPodIP           CheckName = "pod-ip"
+	CheckNodeMetadata    CheckName = "node-metadata"
+	CheckNamespacePolicy CheckName = "namespace-policy"
+	CheckTenantNetwork   CheckName = "tenant-network"
 )
 
 // CheckState says how far a check got.

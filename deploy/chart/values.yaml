@@ -9,6 +9,8 @@ imagePullSecrets: []
 checks:
   node-metadata: true
   pod-ip: true
+  namespace-policy: false
+  tenant-network: false
 
 # Report and alert, with no right to write.
 readOnly: false

@@ -34,39 +34,11 @@ func (c *Cluster) Apply(ctx context.Context, manifests string) error {
 // InstallCRD applies one CustomResourceDefinition until the next Reset, and returns
 // once its resource is served.
 func (c *Cluster) InstallCRD(ctx context.Context, manifest string) error {
-	var crd struct {
-		Spec struct {
-			Group    string
-			Names    struct{ Kind string }
-			Versions []struct {
-				Name   string
-				Served bool
-			}
-		}
-	}
-	if err := yaml.NewYAMLToJSONDecoder(strings.NewReader(manifest)).Decode(&crd); err != nil {
-		return err
-	}
 	if err := c.Apply(ctx, manifest); err != nil {
 		return err
 	}
-	for _, version := range crd.Spec.Versions {
-		if !version.Served {
-			continue
-		}
-		kind := schema.GroupVersionKind{Group: crd.Spec.Group, Version: version.Name, Kind: crd.Spec.Names.Kind}
-		err := WaitFor(ctx, kind.String(), func(ctx context.Context) (bool, error) {
-			resource, err := c.resourceFor(kind, "")
-			if err == nil {
-				_, err = resource.List(ctx, metav1.ListOptions{})
-			}
-			return err == nil, ignoreNotFound(err)
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	_, err := c.waitForCRDs(ctx, manifest)
+	return err
 }
 
 func (c *Cluster) apply(ctx context.Context, manifests string) (deletions []undo, err error) {

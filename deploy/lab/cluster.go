@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
@@ -65,6 +66,8 @@ type Cluster struct {
 
 	mu      sync.Mutex
 	changes []undo
+	// keptCRDs are the resources that Enable has installed, by file.
+	keptCRDs map[string][]schema.GroupVersionResource
 }
 
 // undo takes back something that a test did to the cluster.

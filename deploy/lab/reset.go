@@ -92,7 +92,11 @@ func deleteAndWait(ctx context.Context, resource dynamic.ResourceInterface, name
 		return ignoreNotFound(err)
 	}
 	return WaitFor(ctx, "the deletion of "+name, func(ctx context.Context) (bool, error) {
-		_, err := resource.Get(ctx, name, metav1.GetOptions{})
+		object, err := resource.Get(ctx, name, metav1.GetOptions{})
+		// The server itself finalizes a CRD. No controller here would finalize anything else.
+		if err == nil && len(object.GetFinalizers()) > 0 && object.GetKind() != "CustomResourceDefinition" {
+			_, err = resource.Patch(ctx, name, types.MergePatchType, dropFinalizers, metav1.PatchOptions{})
+		}
 		return apierrors.IsNotFound(err), ignoreNotFound(err)
 	})
 }

@@ -30,6 +30,8 @@ var parts = []part{
 	{"clean", (*bench).clean},
 	{"drift", (*bench).drift},
 	{"worst", (*bench).worst},
+	{"namespaces", (*bench).namespaces},
+	{"tenants", (*bench).tenants},
 }
 
 type bench struct {
@@ -47,7 +49,7 @@ func main() {
 	flag.IntVar(&b.nodes, "nodes", 500, "nodes to seed, each with two pods")
 	flag.IntVar(&b.rounds, "rounds", 5, "clean runs of each contender")
 	flag.StringVar(&b.binary, "binary", "bin/nodemend", "the nodemend to measure")
-	names := flag.String("parts", "clean,drift,worst", "the parts to run")
+	names := flag.String("parts", "namespaces,tenants,clean,drift,worst", "the parts to run")
 	stay := flag.Bool("stay", false, "then repeat for each line of standard input, which may name other parts")
 	flag.Parse()
 	if err := b.run(*names, *stay); err != nil {

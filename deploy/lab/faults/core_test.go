@@ -13,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodemend/nodemend/deploy/lab"
-	"github.com/nodemend/nodemend/report"
 )
 
 const policyHeader = "apiVersion: nodemend.io/v1\nkind: Policy\nmetadata: {name: main}\nrules: "
@@ -34,9 +33,7 @@ func stageCore(tr *trial) {
 		lab.Pod{Name: "stale-2", Node: "released", IPs: []string{"10.0.0.2"}, Owner: agent},
 		lab.Pod{Name: "healthy", Node: "rebuilt", IPs: []string{"10.0.0.3"}, Owner: agent},
 	))
-	if first := tr.run("--policy", tr.file(policyHeader+"[{nodes: released, labels: {old: x}}]")); first.Status != report.StatusRepaired {
-		tr.Fatalf("staging: %+v", first)
-	}
+	tr.mustRepair("--policy", tr.file(policyHeader+"[{nodes: released, labels: {old: x}}]"))
 
 	tr.must(server.SetAddresses(tr.ctx, "drifted", "10.0.1.1"))
 	tr.must(server.SetAddresses(tr.ctx, "released", "10.0.1.2"))

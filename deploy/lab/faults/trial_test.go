@@ -148,6 +148,14 @@ func (tr *trial) run(args ...string) report.Summary {
 	return labtest.Summary(tr.T, stdout)
 }
 
+// mustRepair is a run that stages a scenario.
+func (tr *trial) mustRepair(args ...string) {
+	tr.Helper()
+	if summary := tr.run(args...); summary.Status != report.StatusRepaired {
+		tr.Fatalf("staging: %+v", summary)
+	}
+}
+
 // settle makes the runs of the next minutes, of which the last must be clean.
 func (tr *trial) settle() {
 	tr.Helper()

@@ -27,7 +27,13 @@ func (m manifests) podSpec(t *testing.T, cronJob string) corev1.PodSpec {
 
 func TestChartAndKustomizeAreAcceptedAndAgree(t *testing.T) {
 	byName := cmp.Transformer("byName", func(env []corev1.EnvVar) []corev1.EnvVar {
-		return slices.SortedFunc(slices.Values(env), func(a, b corev1.EnvVar) int { return strings.Compare(a.Name, b.Name) })
+		env = slices.SortedFunc(slices.Values(env), func(a, b corev1.EnvVar) int { return strings.Compare(a.Name, b.Name) })
+		for i, variable := range env {
+			if variable.Name == "NODEMEND_CHECKS" { // their order means nothing
+				env[i].Value = strings.Join(slices.Sorted(strings.SplitSeq(variable.Value, ",")), ",")
+			}
+		}
+		return env
 	})
 	for _, v := range variants {
 		t.Run(v.name, func(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -25,7 +26,8 @@ type permission struct{ verb, group, resource, name string }
 
 // String spells it as doctor does.
 func (p permission) String() string {
-	return p.verb + " " + strings.TrimSuffix(p.resource+"."+p.group, ".")
+	resource, subresource, _ := strings.Cut(p.resource, "/")
+	return p.verb + " " + path.Join(strings.TrimSuffix(resource+"."+p.group, "."), subresource)
 }
 
 func (p permission) allowed(t *testing.T) bool {
@@ -197,7 +199,7 @@ func TestEveryPermissionIsUsedAndNoneIsMissing(t *testing.T) {
 
 func TestDoctorNamesEachMissingPermission(t *testing.T) {
 	tried := map[string]bool{}
-	for _, v := range roleVariants {
+	for _, v := range slices.Concat(roleVariants, []variant{namespacePolicy, tenantNetwork}) {
 		t.Run(v.name, func(t *testing.T) {
 			m := installWithGate(t, v)
 			must(t, cluster.Add(t.Context(), lab.Node{Name: "n1", Internal: []string{"10.0.0.1"}}))

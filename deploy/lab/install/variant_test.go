@@ -45,13 +45,15 @@ var (
 	clusterDNS       = component("cluster-dns", "dnsPolicy=ClusterFirstWithHostNet")
 	onlyPodIP        = component("only-pod-ip", "checks.node-metadata=false")
 	onlyNodeMetadata = component("only-node-metadata", "checks.pod-ip=false")
+	namespacePolicy  = component("namespace-policy", "checks.namespace-policy=true")
+	tenantNetwork    = component("tenant-network", "checks.tenant-network=true")
 	combined         = variant{
 		name:       "combined",
-		components: []string{"only-pod-ip", "calico", "delete-pods", "no-host-network", "read-only"},
-		values:     strings.Join([]string{onlyPodIP.values, calicoGate, deletePods.values, noHostNetwork.values, readOnly.values}, ","),
+		components: []string{"only-pod-ip", "namespace-policy", "tenant-network", "calico", "delete-pods", "no-host-network", "read-only"},
+		values:     strings.Join([]string{onlyPodIP.values, namespacePolicy.values, tenantNetwork.values, calicoGate, deletePods.values, noHostNetwork.values, readOnly.values}, ","),
 		level:      "restricted",
 	}
-	variants = []variant{standard, readOnly, noHostNetwork, deletePods, calico, clusterDNS, onlyPodIP, onlyNodeMetadata, combined}
+	variants = []variant{standard, readOnly, noHostNetwork, deletePods, calico, clusterDNS, onlyPodIP, onlyNodeMetadata, namespacePolicy, tenantNetwork, combined}
 )
 
 func overlay(name, values, level string) variant {

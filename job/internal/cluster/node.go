@@ -27,6 +27,7 @@ type Node struct {
 	Unschedulable   bool
 	// Ready is empty if the node has no such condition.
 	Ready       corev1.ConditionStatus
+	PodCIDRs    []string
 	InternalIPs []netip.Addr
 	ExternalIPs []netip.Addr
 }
@@ -94,6 +95,9 @@ func ProjectNode(node *corev1.Node) *Node {
 		Annotations:     node.Annotations,
 		Taints:          node.Spec.Taints,
 		Unschedulable:   node.Spec.Unschedulable,
+	}
+	if small.PodCIDRs = node.Spec.PodCIDRs; len(small.PodCIDRs) == 0 && node.Spec.PodCIDR != "" {
+		small.PodCIDRs = []string{node.Spec.PodCIDR}
 	}
 	for _, address := range node.Status.Addresses {
 		switch address.Type {

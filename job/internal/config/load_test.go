@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"log/slog"
+	"net/netip"
 	"os"
 	"strconv"
 	"strings"
@@ -20,8 +21,9 @@ var knownChecks = []report.CheckName{report.CheckPodIP, report.CheckNodeMetadata
 
 var selectorsAsText = cmp.Options{
 	cmp.Transformer("text", PodSelector.String),
-	cmp.Transformer("text", NodeSelector.String),
+	cmp.Transformer("text", Selector.String),
 	cmp.AllowUnexported(Brake{}),
+	cmp.Transformer("text", netip.Prefix.String),
 }
 
 // env holds variables by their name without the prefix.
@@ -46,8 +48,8 @@ func load(t *testing.T, variables env, args ...string) (Loaded, error) {
 	return Load(args, knownChecks)
 }
 
-func podSelector(text string) (p PodSelector)   { return *must(&p, p.Set(text)) }
-func nodeSelector(text string) (n NodeSelector) { return *must(&n, n.Set(text)) }
+func podSelector(text string) (p PodSelector) { return *must(&p, p.Set(text)) }
+func nodeSelector(text string) (n Selector)   { return *must(&n, n.Set(text)) }
 
 func defaults() Settings {
 	return Settings{
@@ -58,6 +60,8 @@ func defaults() Settings {
 		MaxFixes:       100,
 		MaxUnavailable: Share{Amount: 10, Percent: true},
 		Brake:          Brake{auto: true},
+		K3kSelector:    nodeSelector("app.kubernetes.io/name=k3k"),
+		TenantGrace:    time.Hour,
 		For:            time.Hour,
 		Timeout:        35 * time.Second,
 		LockWait:       15 * time.Second,
@@ -138,6 +142,11 @@ func TestGoodValues(t *testing.T) {
 		{"BRAKE", "Off", func(s *Settings) { s.Brake = Brake{off: true} }},
 		{"APPROVE", "0123456789ab", func(s *Settings) { s.Approve = "0123456789ab" }},
 		{"UNTIL_CLEAN", "1", func(s *Settings) { s.UntilClean = true }},
+		{"CLUSTER_CIDRS", "10.42.0.1/16, fd00::/56", func(s *Settings) {
+			s.ClusterCidrs = CIDRs{netip.MustParsePrefix("10.42.0.0/16"), netip.MustParsePrefix("fd00::/56")}
+		}},
+		{"K3K_SELECTOR", "a=b", func(s *Settings) { s.K3kSelector = nodeSelector("a=b") }},
+		{"TENANT_GRACE", "2h", func(s *Settings) { s.TenantGrace = 2 * time.Hour }},
 		{"NOTIFY_DRY_RUN", "true", func(s *Settings) { s.NotifyDryRun = true }},
 	}
 	covered := map[string]bool{"CA_FILE": true}

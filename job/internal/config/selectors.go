@@ -61,13 +61,13 @@ func (p PodSelector) String() string {
 	return strings.Join(parts, ";")
 }
 
-// NodeSelector chooses nodes by their labels. The zero value chooses all.
-type NodeSelector struct {
+// Selector chooses objects by their labels. The zero value chooses all.
+type Selector struct {
 	selector labels.Selector
 }
 
 // Set parses one label selector, which must not be empty.
-func (n *NodeSelector) Set(text string) error {
+func (n *Selector) Set(text string) error {
 	selector, err := parseSelector(strings.TrimFunc(text, isListSeparator))
 	if err != nil {
 		return err
@@ -77,15 +77,15 @@ func (n *NodeSelector) Set(text string) error {
 }
 
 // IsSet reports whether a selector was given.
-func (n NodeSelector) IsSet() bool { return n.selector != nil }
+func (n Selector) IsSet() bool { return n.selector != nil }
 
-// Matches reports whether a node with these labels is chosen.
-func (n NodeSelector) Matches(nodeLabels map[string]string) bool {
-	return !n.IsSet() || n.selector.Matches(labels.Set(nodeLabels))
+// Matches reports whether an object with these labels is chosen.
+func (n Selector) Matches(objectLabels map[string]string) bool {
+	return !n.IsSet() || n.selector.Matches(labels.Set(objectLabels))
 }
 
 // String returns the selector in the form that Set reads, or "" if there is none.
-func (n NodeSelector) String() string {
+func (n Selector) String() string {
 	if !n.IsSet() {
 		return ""
 	}

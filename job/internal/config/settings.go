@@ -23,7 +23,7 @@ import (
 //	secret    "true" if the value is never shown, and has a _FILE form
 //	flagonly  "true" if there is no variable
 type Settings struct {
-	Checks      []report.CheckName `arg:"NAMES" default:"pod-ip,node-metadata" join:"," help:"The checks to run, separated by commas."`
+	Checks      []report.CheckName `arg:"NAMES" default:"pod-ip,node-metadata" join:"," help:"The checks to run, separated by commas. Also: namespace-policy, tenant-network."`
 	DryRun      bool               `default:"false" help:"Report what would be fixed, and write nothing."`
 	FailOnDrift bool               `default:"false" help:"Exit 3 when something is left unfixed, or another run held the Lease."`
 	Policy      string             `arg:"PATH" help:"A policy file, or a folder of them: the labels, annotations, taints and cordons that nodes must have."`
@@ -34,11 +34,11 @@ type Settings struct {
 	Namespace   string `arg:"NAME" format:"namespace" help:"The namespace that holds the Lease and the ledger. Without it: the pod's own, else nodemend."`
 	ClusterName string `arg:"NAME" help:"What the summary calls this cluster."`
 
-	Nodes        glob.List    `arg:"NAMES" join:"," help:"Fix only these nodes: names or globs, separated by commas."`
-	NodeSelector NodeSelector `arg:"SELECTOR" join:"," help:"Fix only the nodes that this label selector matches."`
-	PodSelector  PodSelector  `arg:"SELECTORS" default:"nodemend.io/repair=true;operator.tigera.io/host-networked=true" join:";" help:"The hostNetwork pods to check: label selectors with ; between alternatives, or * for all of them."`
-	PodAction    PodAction    `default:"evict" oneof:"evict|delete" help:"How to remove a stale pod. Eviction honours disruption budgets; deletion does not."`
-	PodGate      PodGate      `arg:"RESOURCE.GROUP/NAME" help:"Leave pods alone until this cluster-scoped object exists and has a status."`
+	Nodes        glob.List   `arg:"NAMES" join:"," help:"Fix only these nodes: names or globs, separated by commas."`
+	NodeSelector Selector    `arg:"SELECTOR" join:"," help:"Fix only the nodes that this label selector matches."`
+	PodSelector  PodSelector `arg:"SELECTORS" default:"nodemend.io/repair=true;operator.tigera.io/host-networked=true" join:";" help:"The hostNetwork pods to check: label selectors with ; between alternatives, or * for all of them."`
+	PodAction    PodAction   `default:"evict" oneof:"evict|delete" help:"How to remove a stale pod. Eviction honours disruption budgets; deletion does not."`
+	PodGate      PodGate     `arg:"RESOURCE.GROUP/NAME" help:"Leave pods alone until this cluster-scoped object exists and has a status."`
 
 	BatchSize      int           `arg:"N" default:"10" min:"1" max:"1000" help:"How many fixes are in flight at once."`
 	MaxFixes       int           `arg:"N" default:"100" min:"1" max:"1000000" help:"How many objects one run may fix, shared fairly among the checks."`
@@ -53,6 +53,10 @@ type Settings struct {
 	SummaryBytes int        `arg:"N" default:"0" min:"1024" max:"1073741824" help:"Drop findings from the JSON summary, least urgent first, to fit this size. 0 is no limit."`
 	LogLevel     slog.Level `arg:"debug|info|warn|error" default:"info" help:"The lowest level that is logged to standard error."`
 	LogFormat    LogFormat  `default:"text" oneof:"text|json" help:"The form of the log. Text is coloured only on a terminal."`
+
+	ClusterCidrs CIDRs         `arg:"CIDRS" join:"," help:"For namespace-policy: the pod ranges that tenants may not reach. Without it: the nodes' own."`
+	K3kSelector  Selector      `arg:"SELECTOR" default:"app.kubernetes.io/name=k3k" join:"," help:"For namespace-policy: the labels of k3k's own controller, beside which it only reports."`
+	TenantGrace  time.Duration `arg:"DURATION" default:"1h" min:"0s" max:"8760h" help:"For tenant-network: how long a node must be gone before its entries are pruned."`
 
 	AlertmanagerURL   Endpoints `arg:"URLS" secret:"true" help:"Post alerts to Alertmanager: one URL for each replica, separated by commas."`
 	AlertmanagerToken Token     `arg:"TOKEN" secret:"true" help:"The bearer token for Alertmanager."`

@@ -34,7 +34,7 @@ func TestSelectorsMatch(t *testing.T) {
 		{"second alternative", podSelector("app=dns;app=typha").Matches, true},
 		{"half of an alternative", podSelector("app=typha,zone=b").Matches, false},
 		{"empty alternatives", podSelector(";app=dns; ;,").Matches, false},
-		{"zero node selector", NodeSelector{}.Matches, true},
+		{"zero node selector", Selector{}.Matches, true},
 		{"matching node", nodeSelector("zone in (a,b)").Matches, true},
 		{"other node", nodeSelector("!zone").Matches, false},
 	}
@@ -50,7 +50,7 @@ func TestValuesPrintAsTheyAreWritten(t *testing.T) {
 		fmt.Stringer
 		Set(text string) error
 	}{
-		"*": &PodSelector{}, "a=b,c;!d": &PodSelector{}, "a!=b": &NodeSelector{},
+		"*": &PodSelector{}, "a=b,c;!d": &PodSelector{}, "a!=b": &Selector{},
 		"things.example.com/a": &PodGate{}, "nodes/a": &PodGate{}, "5": &Share{}, "5%": &Share{},
 	} {
 		if err := value.Set(text); err != nil || value.String() != text {

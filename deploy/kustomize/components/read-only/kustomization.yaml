@@ -31,6 +31,25 @@ patches:
         path: /rules
         value:
           - {apiGroups: [""], resources: [nodes], verbs: [list]}
+  - target: {kind: ClusterRole, name: nodemend-namespace-policy}
+    patch: |-
+      - op: replace
+        path: /rules
+        value:
+          - {apiGroups: [k3k.io], resources: [virtualclusterpolicies, clusters], verbs: [list]}
+          - {apiGroups: [""], resources: [namespaces], verbs: [list]}
+          - {apiGroups: [""], resources: [resourcequotas, limitranges], verbs: [list]}
+          - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [list]}
+          - {apiGroups: [""], resources: [nodes], verbs: [list]}
+          - {apiGroups: [apps], resources: [deployments], verbs: [list]}
+  - target: {kind: ClusterRole, name: nodemend-tenant-network}
+    patch: |-
+      - op: replace
+        path: /rules
+        value:
+          - {apiGroups: [jovik31.dev], resources: [tenants], verbs: [list]}
+          - {apiGroups: [""], resources: [nodes], verbs: [list]}
+          - {apiGroups: [""], resources: [pods], verbs: [list]}
   - target: {kind: Role, name: nodemend}
     patch: |-
       - op: replace

@@ -1,0 +1,42 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+)
+
+// Broken is a custom object that does not fit the type which a check reads it into.
+type Broken struct {
+	Ref Ref
+	Err error
+}
+
+// ListEach lists a custom resource. Its schema may allow what T does not, so an
+// object that does not decode is set aside instead of failing the list.
+func ListEach[T any](ctx context.Context, c *Client, ref Ref, filter Filter) (items []*T, broken []Broken, err error) {
+	ref.Protobuf = false
+	err = List(ctx, c, ref, filter, func(text *json.RawMessage) {
+		item := new(T)
+		decodeErr := kjson.Unmarshal(*text, item)
+		if decodeErr == nil {
+			items = append(items, item)
+			return
+		}
+		var object metav1.PartialObjectMetadata
+		_ = kjson.Unmarshal(*text, &object) // the server has validated the metadata
+		broken = append(broken, Broken{ref.Named(object.Namespace, object.Name).WithUID(object.UID), fmt.Errorf("it cannot be decoded: %w", decodeErr)})
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	return items, broken, nil
+}
+
+// IsAbsentResource reports whether a list failed because its CRD is not installed.
+// For an unknown API group the server's 404 is plain text, not a Status.
+func IsAbsentResource(err error) bool { return apierrors.IsNotFound(err) }
