@@ -1,0 +1,78 @@
+package nspolicy
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+
+	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/report"
+)
+
+// namespaceEdit changes a Namespace's labels and their record in one patch. nil removes.
+type namespaceEdit struct {
+	namespace *metav1.ObjectMeta
+	labels    map[string]*string
+	record    *string
+	// resourceVersion guards the next patch.
+	resourceVersion string
+}
+
+func namespaceRef(namespace *metav1.ObjectMeta) cluster.Ref {
+	return namespaces.Named("", namespace.Name).WithUID(namespace.UID)
+}
+
+func bindingEdit(namespace *metav1.ObjectMeta, bound *policy) *namespaceEdit {
+	labels, records := moveTo(bound.Spec.Level, namespace)
+	text := string(encode(record{Policy: bound.Name, Labels: records}))
+	return &namespaceEdit{namespace: namespace, labels: labels, record: &text, resourceVersion: namespace.ResourceVersion}
+}
+
+func releasingEdit(namespace *metav1.ObjectMeta, removeBinding bool) *namespaceEdit {
+	labels, _ := moveTo("", namespace)
+	if removeBinding {
+		labels[bindingLabel] = nil
+	}
+	return &namespaceEdit{namespace: namespace, labels: labels, resourceVersion: namespace.ResourceVersion}
+}
+
+func (e *namespaceEdit) changesRecord() bool {
+	return !ptr.Equal(e.record, valueOf(e.namespace.Annotations, recordAnnotation))
+}
+
+func (e *namespaceEdit) write(code report.Code, message string) write {
+	ref := namespaceRef(e.namespace)
+	finding := about(ref, code, message)
+	for _, key := range slices.Sorted(maps.Keys(e.labels)) {
+		finding.Changes = append(finding.Changes, report.Change{Field: report.FieldLabel, Key: key, From: valueOf(e.namespace.Labels, key), To: e.labels[key]})
+	}
+	return write{object: ref, finding: finding, goal: digest(e.record), send: func(ctx context.Context, client *cluster.Client) error {
+		return e.patch(ctx, client, e.labels, e.record)
+	}}
+}
+
+// recordFirst stores a record that lasts until the edit itself is sent.
+func (e *namespaceEdit) recordFirst(interim record) sender {
+	return func(ctx context.Context, client *cluster.Client) error {
+		return e.patch(ctx, client, nil, new(string(encode(interim))))
+	}
+}
+
+func (e *namespaceEdit) patch(ctx context.Context, client *cluster.Client, labels map[string]*string, recordText *string) error {
+	type metadata struct {
+		ResourceVersion string             `json:"resourceVersion"`
+		Labels          map[string]*string `json:"labels,omitempty"`
+		Annotations     map[string]*string `json:"annotations"`
+	}
+	patched, err := cluster.Patch[corev1.Namespace](ctx, client, namespaceRef(e.namespace), types.MergePatchType,
+		map[string]metadata{"metadata": {e.resourceVersion, labels, map[string]*string{recordAnnotation: recordText}}})
+	if err == nil {
+		e.resourceVersion = patched.ResourceVersion
+	}
+	return err
+}

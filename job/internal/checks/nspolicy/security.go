@@ -1,0 +1,93 @@
+package nspolicy
+
+import (
+	"encoding/json"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+const recordAnnotation = "nodemend.io/namespace-policy"
+
+// securityLevel is a Pod Security level, or empty for none.
+type securityLevel string
+
+const (
+	privileged securityLevel = "privileged"
+	baseline   securityLevel = "baseline"
+	restricted securityLevel = "restricted"
+)
+
+const (
+	enforceLabel        = "pod-security.kubernetes.io/enforce"
+	enforceVersionLabel = enforceLabel + "-version"
+	warnLabel           = "pod-security.kubernetes.io/warn"
+	warnVersionLabel    = warnLabel + "-version"
+)
+
+// securityLabels are the only labels that a record can speak for, whatever is written into it.
+var securityLabels = []string{enforceLabel, enforceVersionLabel, warnLabel, warnVersionLabel}
+
+func (l securityLevel) labels() map[string]string {
+	switch l {
+	case "":
+		return nil
+	case privileged:
+		return map[string]string{enforceLabel: string(l), enforceVersionLabel: "latest"}
+	}
+	return map[string]string{enforceLabel: string(l), enforceVersionLabel: "latest", warnLabel: string(l), warnVersionLabel: "latest"}
+}
+
+// record is the content of recordAnnotation.
+type record struct {
+	Policy string                 `json:"policy"`
+	Labels map[string]labelRecord `json:"labels,omitempty"`
+}
+
+type labelRecord struct {
+	Written string `json:"written"`
+	// Original is nil if the label was absent.
+	Original *string `json:"original,omitempty"`
+}
+
+// recordOf reads a damaged record as an empty one, which releases no label.
+func recordOf(namespace *metav1.ObjectMeta) (r record) {
+	if json.Unmarshal([]byte(namespace.Annotations[recordAnnotation]), &r) != nil {
+		return record{}
+	}
+	return r
+}
+
+// moveTo returns the label edits that bring the Namespace to the level, nil for a removal, and what to record of them.
+func moveTo(level securityLevel, namespace *metav1.ObjectMeta) (edits map[string]*string, records map[string]labelRecord) {
+	edits, records = map[string]*string{}, map[string]labelRecord{}
+	stored, wantedLabels := recordOf(namespace), level.labels()
+	for _, key := range securityLabels {
+		live := valueOf(namespace.Labels, key)
+		entry, recorded := stored.Labels[key]
+		wanted, isWanted := wantedLabels[key]
+		if !isWanted {
+			if recorded && holds(live, entry.Written) && !holds(entry.Original, entry.Written) {
+				edits[key] = entry.Original
+			}
+			continue
+		}
+		if !holds(live, wanted) {
+			edits[key] = &wanted
+		}
+		if recorded {
+			records[key] = labelRecord{Written: wanted, Original: entry.Original}
+		} else if !holds(live, wanted) {
+			records[key] = labelRecord{Written: wanted, Original: live}
+		}
+	}
+	return edits, records
+}
+
+func valueOf(values map[string]string, key string) *string {
+	if value, found := values[key]; found {
+		return &value
+	}
+	return nil
+}
+
+func holds(value *string, text string) bool { return value != nil && *value == text }

@@ -1,0 +1,140 @@
+package nspolicy
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodemend/nodemend/job/internal/cluster"
+)
+
+// statusNames maps the fields that a policy passes on to their names in a Cluster's status.policy.
+var statusNames = map[string]string{
+	"defaultPriorityClass":  "priorityClass",
+	"defaultNodeSelector":   "nodeSelector",
+	"defaultServerAffinity": "serverAffinity",
+	"defaultAgentAffinity":  "agentAffinity",
+	"sync":                  "sync",
+	"securityContext":       "securityContext",
+	"runtimeClassName":      "runtimeClassName",
+	"hostUsers":             "hostUsers",
+}
+
+var errPruned = errors.New("unsupported by this CRD")
+
+// virtualCluster is a k3k Cluster.
+type virtualCluster struct {
+	Metadata struct {
+		Namespace       string    `json:"namespace"`
+		Name            string    `json:"name"`
+		UID             types.UID `json:"uid"`
+		ResourceVersion string    `json:"resourceVersion"`
+	} `json:"metadata"`
+	Status *clusterStatus `json:"status"`
+}
+
+type clusterStatus struct {
+	Policy fields `json:"policy"`
+}
+
+type patchOperation struct {
+	Op    string          `json:"op"`
+	Path  string          `json:"path"`
+	Value json.RawMessage `json:"value,omitempty"`
+}
+
+func (v *virtualCluster) ref() cluster.Ref {
+	return virtualClusters.Named(v.Metadata.Namespace, v.Metadata.Name).WithUID(v.Metadata.UID)
+}
+
+func (v *virtualCluster) applied() fields {
+	if v.Status == nil {
+		return nil
+	}
+	return v.Status.Policy
+}
+
+func (v *virtualCluster) policyName() (name string) {
+	if json.Unmarshal(v.applied()["name"], &name) != nil {
+		return ""
+	}
+	return name
+}
+
+func (v *virtualCluster) wanted(bound *policy) fields {
+	wanted := fields{}
+	if v.policyName() == bound.Name {
+		maps.Copy(wanted, v.applied()) // for what a newer k3k put there
+	}
+	for inSpec, inStatus := range statusNames {
+		delete(wanted, inStatus)
+		if value, set := bound.Spec.all[inSpec]; set {
+			wanted[inStatus] = value
+		}
+	}
+	if sameJSON(wanted["nodeSelector"], []byte("{}")) {
+		delete(wanted, "nodeSelector")
+	}
+	if wanted["priorityClass"] == nil {
+		wanted["priorityClass"] = encode("")
+	}
+	wanted["name"] = encode(bound.Name)
+	return wanted
+}
+
+// follow returns the write, if one is needed, that makes the status say what the policy does.
+func (v *virtualCluster) follow(bound *policy) []write {
+	wanted := v.wanted(bound)
+	wrong := differences(v.applied(), wanted)
+	if len(wrong) == 0 {
+		return nil
+	}
+	// A merge patch would keep the keys that a selector has lost.
+	operation := patchOperation{Op: "add", Path: "/status/policy", Value: encode(wanted)}
+	if v.Status == nil {
+		operation.Path, operation.Value = "/status", encode(clusterStatus{Policy: wanted})
+	}
+	return v.writes(operation, wanted, fmt.Sprintf("status.policy differs from policy %s in %s", bound.Name, strings.Join(wrong, ", ")))
+}
+
+// forget returns the write, if one is needed, that takes the policy out of the status.
+func (v *virtualCluster) forget() []write {
+	if v.applied() == nil {
+		return nil
+	}
+	return v.writes(patchOperation{Op: "remove", Path: "/status/policy"}, nil, "it has a status.policy, but its Namespace is not bound")
+}
+
+func (v *virtualCluster) writes(operation patchOperation, wanted fields, message string) []write {
+	// Unlike a failed "test", a stale resourceVersion is answered as a conflict.
+	guard := patchOperation{Op: "replace", Path: "/metadata/resourceVersion", Value: encode(v.Metadata.ResourceVersion)}
+	send := func(ctx context.Context, client *cluster.Client) error {
+		stored, err := cluster.Patch[virtualCluster](ctx, client, v.ref().Sub("status"), types.JSONPatchType, []patchOperation{guard, operation})
+		if err != nil {
+			return err
+		}
+		if lost := differences(stored.applied(), wanted); len(lost) > 0 {
+			return fmt.Errorf("%w: the server did not keep %s", errPruned, strings.Join(lost, ", "))
+		}
+		return nil
+	}
+	return []write{{object: v.ref(), finding: about(v.ref(), codeClusterStatus, message), goal: digest(wanted), send: send}}
+}
+
+// differences names the fields that the two do not share.
+func differences(a, b fields) []string {
+	names := asSet(slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b)))
+	return slices.DeleteFunc(names, func(name string) bool { return sameJSON(a[name], b[name]) })
+}
+
+func sameJSON(a, b json.RawMessage) bool {
+	var first, second any
+	return json.Unmarshal(a, &first) == nil && json.Unmarshal(b, &second) == nil && reflect.DeepEqual(first, second)
+}

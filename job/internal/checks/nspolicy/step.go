@@ -1,0 +1,89 @@
+package nspolicy
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/plan"
+	"github.com/nodemend/nodemend/report"
+)
+
+type sender func(context.Context, *cluster.Client) error
+
+// write mends one finding.
+type write struct {
+	object  cluster.Ref
+	finding report.Finding
+	// goal is a digest of the wanted state. Only reaching the same goal again and again
+	// is a fight; following a changing policy, or a growing set of nodes, is not.
+	goal string
+	send sender
+}
+
+// after returns the write with a step that must succeed first.
+func (w write) after(first sender) write {
+	second := w.send
+	w.send = func(ctx context.Context, client *cluster.Client) error {
+		if err := first(ctx, client); err != nil {
+			return err
+		}
+		return second(ctx, client)
+	}
+	return w
+}
+
+func encode[T any](value T) []byte {
+	text, err := json.Marshal(value)
+	if err != nil {
+		panic(err) // every value here was decoded from JSON, or is built of plain ones
+	}
+	return text
+}
+
+func digest[T any](value T) string {
+	sum := sha256.Sum256(encode(value))
+	return fmt.Sprintf("%x", sum[:4])
+}
+
+func (c *policyCheck) fix(object cluster.Ref, action string, writes ...write) *plan.Fix {
+	fix := &plan.Fix{Object: object, Action: action, Step: &sequence{client: c.Client, writes: writes}}
+	var goals []string
+	for _, w := range writes {
+		fix.Findings, goals = append(fix.Findings, w.finding), append(goals, w.object.String()+w.goal)
+	}
+	fix.Subjects = plan.Subjects{Object: string(report.CheckNamespacePolicy) + "/" + object.String(), Keys: []string{digest(goals)}}
+	return fix
+}
+
+// sequence sends writes in order, and stops at the first that fails. It notes
+// nothing in the ledger: all that a later run must know is on the objects.
+type sequence struct {
+	client *cluster.Client
+	writes []write
+}
+
+func (*sequence) Intend() error                 { return nil }
+func (*sequence) Settle(plan.Result) *plan.Plan { return nil }
+
+func (s *sequence) Send(ctx context.Context) plan.Result {
+	for _, w := range s.writes {
+		switch err := w.send(ctx, s.client); {
+		case errors.Is(err, errPruned):
+			verdict := plan.Manual(report.ReasonUnsupported, "install a version of the CRD clusters.k3k.io that has these fields, or take them out of the policy")
+			verdict.Detail = err.Error()
+			return plan.Result{Verdict: verdict}
+		case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err), cluster.IsGone(err), apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
+			return plan.Changed(w.object.String() + " or its Namespace changed since it was read")
+		case err != nil:
+			return plan.Wrote(err)
+		}
+	}
+	return plan.Wrote(nil)
+}
