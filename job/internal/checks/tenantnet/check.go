@@ -1,0 +1,86 @@
+// Package tenantnet keeps TenantCNI's records true to the nodes: the addresses
+// and entries in each Tenant, and the tenant labels on each Node.
+package tenantnet
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/nodemend/nodemend/job/internal/check"
+	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/config"
+	"github.com/nodemend/nodemend/job/internal/plan"
+	"github.com/nodemend/nodemend/report"
+)
+
+// Definition registers the check.
+var Definition = check.Definition{
+	Name: report.CheckTenantNetwork,
+	New:  func(world *check.World) check.Check { return &tenantCheck{World: world} },
+	Needs: func(*config.Settings) cluster.Permissions {
+		tenants, nodes, pods := tenantResource.In(""), cluster.Nodes.In(""), cluster.Pods.In("")
+		return tenants.Allow(cluster.VerbList).And(nodes.Allow(cluster.VerbList), pods.Allow(cluster.VerbList)).
+			ToFix(tenants.Allow(cluster.VerbPatch), nodes.Allow(cluster.VerbGet, cluster.VerbPatch))
+	},
+}
+
+type tenantCheck struct {
+	*check.World
+
+	crdAbsent bool
+	now       time.Time
+	nodes     cluster.NodeList
+	tenants   []*tenant
+	broken    []cluster.Broken
+	pods      podCensus
+
+	members memberships
+	// blocked holds the names of the Tenants that, with their labels, must not be written.
+	blocked  map[string]bool
+	absences *absences
+}
+
+func (c *tenantCheck) Observe(ctx context.Context) (err error) {
+	// Nodes come first: a label that is newer than the list of Tenants would look left over.
+	if c.nodes, err = c.Nodes(ctx); err != nil {
+		return err
+	}
+	c.tenants, c.broken, err = cluster.ListEach[tenant](ctx, c.Client, tenantResource.In(""), cluster.Filter{})
+	if cluster.IsAbsentResource(err) {
+		c.crdAbsent = true
+		return nil
+	} else if err != nil {
+		return err
+	}
+	c.pods, err = takeCensus(ctx, c.Client)
+	c.now = c.Client.Now()
+	return err
+}
+
+func (c *tenantCheck) Plan() (p plan.Plan) {
+	if c.crdAbsent {
+		return plan.Plan{Waiting: "the cluster has no CustomResourceDefinition tenants.jovik31.dev; install TenantCNI, or turn this check off"}
+	}
+	c.members = membershipsOf(c.tenants)
+	c.absences = trackAbsences(c.Ledger, c.tenants, c.nodes, c.now)
+	p.Findings, c.blocked = blockingFindings(c.tenants, c.broken)
+
+	for _, t := range c.tenants {
+		p.Findings = append(p.Findings, nameFindings(t)...)
+		p.Findings = append(p.Findings, c.incompleteFindings(t)...)
+		p.Add(c.planEdits(t))
+	}
+	for _, node := range c.nodes {
+		if c.InScope(node) {
+			p.Findings = append(p.Findings, c.membershipFindings(node)...)
+			p.Add(c.planLabels(node, 1))
+		}
+	}
+	p.Findings = append(p.Findings, c.podFindings()...)
+	return p
+}
+
+func (c *tenantCheck) isUnreadable(tenantName string) bool {
+	return slices.ContainsFunc(c.broken, func(b cluster.Broken) bool { return b.Ref.Name == tenantName })
+}

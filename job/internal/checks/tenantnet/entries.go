@@ -1,0 +1,144 @@
+package tenantnet
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/plan"
+	"github.com/nodemend/nodemend/report"
+)
+
+// entryEdit is a change to one entry of spec.nodes.
+type entryEdit struct {
+	index int
+	node  string
+	// address is the new nodeIP. Without one, the entry is removed.
+	address netip.Addr
+	finding report.Finding
+}
+
+func (e entryEdit) removes() bool { return !e.address.IsValid() }
+
+func (e entryEdit) subject() string {
+	if e.removes() {
+		return e.node
+	}
+	return e.node + "=" + e.address.String()
+}
+
+// planEdits compares a Tenant's entries with the nodes, and plans one patch for all that can be mended.
+func (c *tenantCheck) planEdits(t *tenant) (p plan.Plan) {
+	var moves, removals []entryEdit
+	for i, e := range t.Spec.Nodes {
+		if e.Node == "" || !c.NameInScope(e.Node) {
+			continue
+		}
+		switch node := c.nodes.Find(e.Node); {
+		case node != nil && isStale(e, node):
+			edit := moveOf(t, i, node)
+			if verdict, held := c.holdMove(t, node, edit); held {
+				p.Hold(verdict, edit.finding)
+			} else {
+				moves = append(moves, edit)
+			}
+		case node == nil && e.complete():
+			edit := removalOf(t, i)
+			if verdict, held := c.holdRemoval(t, e.Node); held {
+				p.Hold(verdict, edit.finding)
+			} else {
+				removals = append(removals, edit)
+			}
+		}
+	}
+	if len(removals) == len(t.Spec.Nodes) {
+		for _, edit := range removals {
+			p.Hold(plan.Manual(report.ReasonUnsupported, "none of the Tenant's nodes is left; list a node that exists, or delete the Tenant"), edit.finding)
+		}
+		return p
+	}
+	// A removal shifts the entries after it, so removals go last, and from the end.
+	slices.Reverse(removals)
+	if edits := slices.Concat(moves, removals); len(edits) > 0 {
+		p.Fixes = []*plan.Fix{c.tenantFix(t, edits)}
+	}
+	return p
+}
+
+func (c *tenantCheck) tenantFix(t *tenant, edits []entryEdit) *plan.Fix {
+	fix := &plan.Fix{
+		Object: t.ref(), Action: "TenantEntriesFixed",
+		Subjects: plan.Subjects{Object: string(report.CheckTenantNetwork) + "/" + t.ref().String()},
+		Step:     &tenantStep{check: c, tenant: t, edits: edits},
+	}
+	for _, edit := range edits {
+		fix.Findings = append(fix.Findings, edit.finding)
+		fix.Subjects.Keys = append(fix.Subjects.Keys, edit.subject())
+	}
+	return fix
+}
+
+func isStale(e entry, node *cluster.Node) bool {
+	address, _ := netip.ParseAddr(e.NodeIP) // what does not parse matches no address
+	address = address.Unmap()
+	return e.NodeIP != "" && !slices.Contains(node.InternalIPs, address) && !slices.Contains(node.ExternalIPs, address)
+}
+
+// moveOf gives an entry the node's first IPv4 InternalIP, if it has one.
+func moveOf(t *tenant, index int, node *cluster.Node) entryEdit {
+	edit := entryEdit{index: index, node: node.Name}
+	edit.finding = about(t.ref(), codeStaleAddress, node.Name, fmt.Sprintf("nodeIP of %s is %q, which is not an address of that node", node.Name, t.Spec.Nodes[index].NodeIP))
+	if i := slices.IndexFunc(node.InternalIPs, netip.Addr.Is4); i >= 0 {
+		edit.address = node.InternalIPs[i]
+		edit.finding.Message += "; the node has " + edit.address.String()
+		edit.finding.Hint = "a new nodeIP is half of the repair, since the node still sends from its old address: " +
+			recycle(node.Name) + ", unless it has rebooted since it moved"
+	}
+	return edit
+}
+
+func (c *tenantCheck) holdMove(t *tenant, node *cluster.Node, edit entryEdit) (verdict plan.Verdict, held bool) {
+	switch {
+	case c.blocked[t.Metadata.Name]:
+		return blockedBy(t.Metadata.Name), true
+	case node.Skipped():
+		return plan.Skipped(node.Ref()), true
+	case node.Initializing():
+		return plan.Deferred(report.ReasonNodeInitializing, "its addresses are not final yet"), true
+	case !edit.address.IsValid():
+		return plan.Manual(report.ReasonUnsupported, "give "+node.Name+" an IPv4 InternalIP, which TenantCNI needs, or take it out of the Tenant"), true
+	}
+	return verdict, false
+}
+
+func removalOf(t *tenant, index int) entryEdit {
+	node := t.Spec.Nodes[index].Node
+	finding := about(t.ref(), codeNodeGone, node, "it has an entry for "+node+", whose Node is gone")
+	finding.Hint = "the other nodes keep their route, ARP and FDB entries for " + node + ": clear those by hand, or " + recycle("the nodes") +
+		". If " + node + " returns after its entry was removed, add it again by hand"
+	return entryEdit{index: index, node: node, finding: finding}
+}
+
+// holdRemoval errs towards keeping an entry: an agent that is alive and loses its entry deletes the tenant's pods.
+func (c *tenantCheck) holdRemoval(t *tenant, node string) (verdict plan.Verdict, held bool) {
+	due := c.absences.since[node].Add(c.Settings.TenantGrace)
+	switch {
+	case c.blocked[t.Metadata.Name]:
+		return blockedBy(t.Metadata.Name), true
+	case c.absences.returned[node]:
+		return plan.Deferred(report.ReasonChanged, "the Node has just come back"), true
+	case c.now.Before(due):
+		return plan.Deferred(report.ReasonWaiting, "the entry stays until "+due.UTC().Format(time.RFC3339)), true
+	case c.pods.occupied[node]:
+		return plan.Manual(report.ReasonUnsupported, "pods are still bound to "+node+", so its agent may be alive; delete them once the machine is off"), true
+	}
+	// An agent publishes by list index, so a removal could make it overwrite another entry.
+	for _, e := range t.Spec.Nodes {
+		if !e.complete() && c.nodes.Find(e.Node) != nil {
+			return plan.Manual(report.ReasonUnsupported, "no entry is removed while that of "+e.Node+" is incomplete; mend that one first"), true
+		}
+	}
+	return verdict, false
+}

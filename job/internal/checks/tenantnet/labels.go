@@ -1,0 +1,103 @@
+package tenantnet
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/nodekey"
+	"github.com/nodemend/nodemend/job/internal/plan"
+	"github.com/nodemend/nodemend/report"
+)
+
+const (
+	labelPrefix = "jovik31.dev.tenantcni."
+	labelValue  = "Enabled"
+)
+
+// tenantLabels returns the values of a node's tenant labels, by tenant name.
+func tenantLabels(node *cluster.Node) map[string]string {
+	values := map[string]string{}
+	for key, value := range node.Labels {
+		if tenantName, isTenantLabel := strings.CutPrefix(key, labelPrefix); isTenantLabel {
+			values[tenantName] = value
+		}
+	}
+	return values
+}
+
+// labelDrift returns the changes that make a node's labels agree with the Tenants, by tenant name.
+func labelDrift(node *cluster.Node, tenants map[string]membership) map[string]report.Change {
+	drift := map[string]report.Change{}
+	values := tenantLabels(node)
+	for name, value := range values {
+		if tenants[name] == unlisted {
+			drift[name] = report.Change{Field: report.FieldLabel, Key: labelPrefix + name, From: &value}
+		}
+	}
+	for name, state := range tenants {
+		value, present := values[name]
+		// A key that is too long to be a label would fail the patch of the node's other labels.
+		if state != published || value == labelValue || node.Ready != corev1.ConditionTrue || len(validation.IsQualifiedName(labelPrefix+name)) > 0 {
+			continue
+		}
+		change := report.Change{Field: report.FieldLabel, Key: labelPrefix + name, To: new(labelValue)}
+		if present {
+			change.From = &value
+		}
+		drift[name] = change
+	}
+	return drift
+}
+
+// planLabels plans one patch for all of a node's tenant labels.
+func (c *tenantCheck) planLabels(node *cluster.Node, attempt int) (p plan.Plan) {
+	step := &labelStep{check: c, node: node, edits: cluster.NodeEdits{}, attempt: attempt}
+	fix := &plan.Fix{
+		Object: node.Ref(), Action: "TenantLabelsFixed", Step: step,
+		Subjects: plan.Subjects{Object: string(report.CheckTenantNetwork) + "/" + node.Ref().String()},
+	}
+	drift := labelDrift(node, c.members[node.Name])
+	for _, tenantName := range slices.Sorted(maps.Keys(drift)) {
+		change := drift[tenantName]
+		finding := labelFinding(node, tenantName, change)
+		switch {
+		case c.isUnreadable(tenantName): // it may well list the node
+		case c.blocked[tenantName]:
+			p.Hold(blockedBy(tenantName), finding)
+		case node.Skipped():
+			p.Hold(plan.Skipped(node.Ref()), finding)
+		default:
+			step.edits[nodekey.Label(change.Key)] = change.To
+			fix.Findings = append(fix.Findings, finding)
+			fix.Subjects.Keys = append(fix.Subjects.Keys, labelSubject(change))
+		}
+	}
+	if len(fix.Findings) > 0 {
+		p.Fixes = []*plan.Fix{fix}
+	}
+	return p
+}
+
+func labelSubject(change report.Change) string {
+	if change.To == nil {
+		return change.Key
+	}
+	return change.Key + "=" + *change.To
+}
+
+func labelFinding(node *cluster.Node, tenantName string, change report.Change) (finding report.Finding) {
+	if change.To == nil {
+		finding = about(node.Ref(), codeLabelLeftOver, node.Name, "it has the label "+change.Key+", but no Tenant of that name lists it")
+		finding.Hint = "delete any pods of tenant " + tenantName + " that are still on this node: their bridge is gone"
+	} else {
+		finding = about(node.Ref(), codeLabelMissing, node.Name, "it is in tenant "+tenantName+", but lacks the label "+labelSubject(change))
+		finding.Hint = "an agent that failed to set this label also left out the tenant's isolation: look for its FORWARD DROP rules on the node, and if they are absent " + recycle(node.Name)
+	}
+	finding.Changes = []report.Change{change}
+	return finding
+}

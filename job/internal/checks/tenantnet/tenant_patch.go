@@ -1,0 +1,111 @@
+package tenantnet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/plan"
+)
+
+type operator string
+
+const (
+	opTest    operator = "test"
+	opReplace operator = "replace"
+	opRemove  operator = "remove"
+)
+
+// operation is one step of a JSON Patch.
+type operation struct {
+	Op    operator `json:"op"`
+	Path  string   `json:"path"`
+	Value string   `json:"value,omitempty"`
+}
+
+// tenantStep patches one Tenant.
+type tenantStep struct {
+	check  *tenantCheck
+	tenant *tenant
+	edits  []entryEdit
+	// returned are the nodes to be pruned that turned out to exist.
+	returned []string
+}
+
+// Intend notes nothing: the next run sees in the Tenant whether the patch landed.
+func (*tenantStep) Intend() error { return nil }
+
+func (s *tenantStep) Send(ctx context.Context) plan.Result {
+	if err := s.findReturned(ctx); err != nil {
+		return plan.Unread(err)
+	}
+	if len(s.returned) > 0 {
+		return plan.Changed("a missing Node has come back")
+	}
+	_, err := cluster.Patch[metav1.TypeMeta](ctx, s.check.Client, s.tenant.ref(), types.JSONPatchType, s.operations())
+	switch {
+	case isFailedTest(err), apierrors.IsConflict(err):
+		return plan.Changed("the Tenant changed since it was read")
+	case cluster.IsGone(err):
+		return plan.Changed("the Tenant is gone")
+	}
+	return plan.Wrote(err)
+}
+
+func (s *tenantStep) findReturned(ctx context.Context) error {
+	for _, edit := range s.edits {
+		if !edit.removes() {
+			continue
+		}
+		if _, err := s.check.Client.GetNode(ctx, edit.node); err == nil {
+			s.returned = append(s.returned, edit.node)
+		} else if !cluster.IsGone(err) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *tenantStep) operations() []operation {
+	operations := []operation{{opTest, "/metadata/resourceVersion", s.tenant.Metadata.ResourceVersion}}
+	for _, edit := range s.edits {
+		path := fmt.Sprint("/spec/nodes/", edit.index)
+		change := operation{Op: opRemove, Path: path}
+		if !edit.removes() {
+			change = operation{opReplace, path + "/nodeIP", edit.address.String()}
+		}
+		operations = append(operations, operation{opTest, path + "/name", edit.node}, change)
+	}
+	return operations
+}
+
+// isFailedTest tells a failed test from a refusal by validation or admission. Both are 422, but only a refusal has causes.
+func isFailedTest(err error) bool {
+	var status apierrors.APIStatus
+	if !apierrors.IsInvalid(err) || !errors.As(err, &status) {
+		return false
+	}
+	details := status.Status().Details
+	return details == nil || len(details.Causes) == 0
+}
+
+// Settle plans the Tenant again if a node has come back, so that its other entries are still mended.
+func (s *tenantStep) Settle(result plan.Result) *plan.Plan {
+	for _, edit := range s.edits {
+		if result.Landed() && edit.removes() {
+			s.check.absences.notePruned(edit.node)
+		}
+	}
+	if len(s.returned) == 0 {
+		return nil
+	}
+	for _, node := range s.returned {
+		s.check.absences.noteReturned(node)
+	}
+	return new(s.check.planEdits(s.tenant))
+}
