@@ -64,7 +64,7 @@ faults: ## Inject a fault at every request in turn, and check how later runs end
 
 conformance: ## Run the opt-in checks' tests against the real schemas in SCHEMAS=FOLDER
 	@test -d '$(SCHEMAS)' || { echo 'set SCHEMAS to the folder of the upstream schemas: see docs/lab.md' >&2; exit 2; }
-	SCHEMAS='$(abspath $(SCHEMAS))' $(GO_TEST) ./job -run 'K3k|NamespacePolicy|Tenant|AllChecks' $(TESTFLAGS)
+	SCHEMAS='$(abspath $(SCHEMAS))' $(GO_TEST) ./job -run 'K3k|Tenant|Netbird' $(TESTFLAGS)
 
 bench: build ## Measure whole runs against other ways to read a cluster; NODES=5000 for the large one
 	go run ./deploy/lab/bench -nodes $(NODES) -binary bin/nodemend $(BENCHFLAGS)

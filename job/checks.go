@@ -2,6 +2,7 @@ package job
 
 import (
 	"github.com/nodemend/nodemend/job/internal/check"
+	"github.com/nodemend/nodemend/job/internal/checks/netbird"
 	"github.com/nodemend/nodemend/job/internal/checks/nodemeta"
 	"github.com/nodemend/nodemend/job/internal/checks/nspolicy"
 	"github.com/nodemend/nodemend/job/internal/checks/podip"
@@ -14,4 +15,5 @@ var allChecks = []check.Definition{
 	nodemeta.Definition,
 	nspolicy.Definition,
 	tenantnet.Definition,
+	netbird.Definition,
 }

@@ -67,6 +67,12 @@ func mainWith(ctx context.Context, checks []check.Definition, args []string, std
 	inv.log = newLogger(inv.stderr, inv.LogFormat, inv.LogLevel)
 	inv.checks = slices.DeleteFunc(slices.Clone(checks), func(d check.Definition) bool { return !slices.Contains(inv.Checks, d.Name) })
 
+	for _, definition := range inv.checks {
+		if definition.Validate != nil && inv.badInput == nil {
+			inv.badInput = definition.Validate(&inv.Settings)
+		}
+	}
+
 	name := "run"
 	switch {
 	case inv.Help:

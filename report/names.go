@@ -9,6 +9,7 @@ const (
 	CheckNodeMetadata    CheckName = "node-metadata"
 	CheckNamespacePolicy CheckName = "namespace-policy"
 	CheckTenantNetwork   CheckName = "tenant-network"
+	CheckNetbirdRoutes   CheckName = "netbird-routes"
 )
 
 // CheckState says how far a check got.

@@ -139,6 +139,7 @@ func (g *Gate) settle(fix *plan.Fix, result plan.Result) {
 		g.log(fix, result)
 	}
 	if result.Landed() {
+		fix.Clear()
 		g.outcome.Made = append(g.outcome.Made, fix)
 	}
 	if result.Trouble {

@@ -66,7 +66,7 @@ func (g *Gate) Apply(ctx context.Context, p plan.Plan) Outcome {
 	case g.Paused:
 		err = ErrPaused
 	case g.Warrant == nil:
-		g.conclude(plan.Verdict{Outcome: report.OutcomePlanned}, g.admit()...)
+		g.foretell()
 	default:
 		err = parallel.Catch(func() error { return g.drive(ctx) })
 	}
@@ -85,6 +85,21 @@ func (g *Gate) Apply(ctx context.Context, p plan.Plan) Outcome {
 	}
 	g.holdWaiting()
 	return g.outcome
+}
+
+// foretell is a dry run: each fix that could start is taken to land.
+func (g *Gate) foretell() {
+	for admitted := g.admit(); len(admitted) > 0; {
+		g.conclude(plan.Verdict{Outcome: report.OutcomePlanned}, admitted...)
+		for _, fix := range admitted {
+			fix.Clear()
+		}
+		// Lanes have given all their room, so only fixes that waited for these can follow.
+		paced := slices.DeleteFunc(slices.Clone(g.waiting), func(fix *plan.Fix) bool { return fix.Lane == nil })
+		g.waiting = slices.DeleteFunc(g.waiting, func(fix *plan.Fix) bool { return fix.Lane != nil })
+		admitted = g.admit()
+		g.waiting = append(g.waiting, paced...)
+	}
 }
 
 // accept takes in a plan, or the one that replaces a fix.
@@ -129,9 +144,12 @@ func (g *Gate) withdraw(chosen func(*plan.Fix) bool) {
 // holdWaiting says of each fix that never started what held it back.
 func (g *Gate) holdWaiting() {
 	for _, fix := range g.waiting {
-		if fix.Lane != nil && (fix.Lane.Room() <= 0 || g.spent < g.MaxFixes) {
+		switch {
+		case fix.Blocked():
+			g.conclude(plan.Deferred(report.ReasonWaiting, "a fix that must come first has not landed"), fix)
+		case fix.Lane != nil && (fix.Lane.Room() <= 0 || g.spent < g.MaxFixes):
 			g.conclude(fix.Lane.Hold(), fix)
-		} else {
+		default:
 			g.conclude(plan.Deferred(report.ReasonMaxFixes, ""), fix)
 		}
 	}

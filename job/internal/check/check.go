@@ -25,6 +25,8 @@ type Check interface {
 type Definition struct {
 	Name report.CheckName
 	New  func(*World) Check
+	// Validate, if set, names the settings that the check cannot do without.
+	Validate func(*config.Settings) error
 	// Needs lists the permissions that the check uses under these settings.
 	Needs func(*config.Settings) cluster.Permissions
 }

@@ -67,3 +67,12 @@ func rejectUnknownChecks(value reflect.Value, known []report.CheckName) error {
 	}
 	return fmt.Errorf("%s; the checks are %s", strings.Join(unknown, ", "), strings.Join(names, ", "))
 }
+
+// Words is a list of plain values.
+type Words []string
+
+// Set parses values separated by commas or white space.
+func (w *Words) Set(text string) error {
+	*w = strings.FieldsFunc(text, isListSeparator)
+	return nil
+}

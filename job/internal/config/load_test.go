@@ -145,6 +145,7 @@ func TestGoodValues(t *testing.T) {
 		{"CLUSTER_CIDRS", "10.42.0.1/16, fd00::/56", func(s *Settings) {
 			s.ClusterCidrs = CIDRs{netip.MustParsePrefix("10.42.0.0/16"), netip.MustParsePrefix("fd00::/56")}
 		}},
+		{"NETBIRD_ADOPT", "a1, b2", func(s *Settings) { s.NetbirdAdopt = Words{"a1", "b2"} }},
 		{"K3K_SELECTOR", "a=b", func(s *Settings) { s.K3kSelector = nodeSelector("a=b") }},
 		{"TENANT_GRACE", "2h", func(s *Settings) { s.TenantGrace = 2 * time.Hour }},
 		{"NOTIFY_DRY_RUN", "true", func(s *Settings) { s.NotifyDryRun = true }},

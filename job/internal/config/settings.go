@@ -23,7 +23,7 @@ import (
 //	secret    "true" if the value is never shown, and has a _FILE form
 //	flagonly  "true" if there is no variable
 type Settings struct {
-	Checks      []report.CheckName `arg:"NAMES" default:"pod-ip,node-metadata" join:"," help:"The checks to run, separated by commas. Also: namespace-policy, tenant-network."`
+	Checks      []report.CheckName `arg:"NAMES" default:"pod-ip,node-metadata" join:"," help:"The checks to run, separated by commas. Also: namespace-policy, tenant-network, netbird-routes."`
 	DryRun      bool               `default:"false" help:"Report what would be fixed, and write nothing."`
 	FailOnDrift bool               `default:"false" help:"Exit 3 when something is left unfixed, or another run held the Lease."`
 	Policy      string             `arg:"PATH" help:"A policy file, or a folder of them: the labels, annotations, taints and cordons that nodes must have."`
@@ -57,6 +57,9 @@ type Settings struct {
 	ClusterCidrs CIDRs         `arg:"CIDRS" join:"," help:"For namespace-policy: the pod ranges that tenants may not reach. Without it: the nodes' own."`
 	K3kSelector  Selector      `arg:"SELECTOR" default:"app.kubernetes.io/name=k3k" join:"," help:"For namespace-policy: the labels of k3k's own controller, beside which it only reports."`
 	TenantGrace  time.Duration `arg:"DURATION" default:"1h" min:"0s" max:"8760h" help:"For tenant-network: how long a node must be gone before its entries are pruned."`
+	NetbirdURL   Endpoint      `arg:"URL" secret:"true" help:"For netbird-routes: NetBird's management server."`
+	NetbirdToken Token         `arg:"TOKEN" secret:"true" help:"For netbird-routes: a personal access token."`
+	NetbirdAdopt Words         `arg:"IDS" join:"," help:"For netbird-routes: the ids of existing proxy services to take over."`
 
 	AlertmanagerURL   Endpoints `arg:"URLS" secret:"true" help:"Post alerts to Alertmanager: one URL for each replica, separated by commas."`
 	AlertmanagerToken Token     `arg:"TOKEN" secret:"true" help:"The bearer token for Alertmanager."`

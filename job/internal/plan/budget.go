@@ -42,6 +42,9 @@ func Admit(ordered []*Fix, budget int) (admitted, waiting []*Fix) {
 	turns := map[report.CheckName]int{}
 	turn := map[*Fix]int{}
 	for _, fix := range ordered {
+		if fix.Blocked() {
+			continue
+		}
 		if fix.Lane != nil {
 			if _, asked := room[fix.Lane]; !asked {
 				room[fix.Lane] = fix.Lane.Room()

@@ -54,7 +54,19 @@ type Fix struct {
 	FailedAt time.Time
 	// Lane, if set, limits how many of its fixes are under way.
 	Lane Lane
-	Step Step
+	// After are fixes of the same plan that must land before this one starts.
+	After []*Fix
+	Step  Step
+
+	cleared bool
+}
+
+// Clear lets the fixes that come after this one start.
+func (f *Fix) Clear() { f.cleared = true }
+
+// Blocked reports whether a fix that must come first has not been cleared.
+func (f *Fix) Blocked() bool {
+	return slices.ContainsFunc(f.After, func(first *Fix) bool { return !first.cleared })
 }
 
 // Subjects name what a fix sets right, so that making it again and again shows up as a fight.

@@ -1,0 +1,142 @@
+package netbird
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/nodemend/nodemend/job/internal/plan"
+	"github.com/nodemend/nodemend/report"
+)
+
+const (
+	controllerName = "gateway.netbird.io/controller"
+	routerProtocol = "gateway.netbird.io/NetworkRouter"
+	publicClass    = "netbird-public"
+	privateClass   = "netbird-private"
+)
+
+// hold is why a route is left as it is. Deleting its proxy service would also lose its login.
+type hold struct {
+	plan.Verdict
+	why string
+}
+
+func waitFor(format string, args ...any) *hold {
+	return &hold{plan.Deferred(report.ReasonWaiting, ""), fmt.Sprintf(format, args...)}
+}
+
+func invalid(why, hint string) *hold { return &hold{plan.Manual(report.ReasonInvalid, hint), why} }
+
+func unsupported(what string) *hold {
+	return &hold{plan.Manual(report.ReasonUnsupported,
+		"NetBird's proxy takes exact hostnames, and path prefixes that each lead to one ClusterIP Service in the route's namespace; change the route, or serve it elsewhere"),
+		"it has " + what}
+}
+
+// attachment is where a route's parents put it.
+type attachment struct {
+	// router is zero if no parent is NetBird's.
+	router name
+	public bool
+}
+
+// attach follows the route's parents. known means that nodemend has handled the route before.
+func (c *routeCheck) attach(r *route, known bool) (a attachment, held *hold) {
+	var missing *hold
+	for _, parent := range r.Spec.ParentRefs {
+		if !parent.is(gateways) {
+			continue
+		}
+		at := name{Namespace: cmp.Or(parent.Namespace, r.Metadata.Namespace), Name: parent.Name}
+		g := c.gateways[at]
+		if g == nil {
+			missing = waitFor("its Gateway %s does not exist", at)
+			continue
+		}
+		class := c.classes[name{Name: g.Spec.GatewayClassName}]
+		if class == nil {
+			missing = waitFor("the GatewayClass %s of its Gateway does not exist", g.Spec.GatewayClassName)
+		}
+		if class == nil || class.Spec.ControllerName != controllerName {
+			continue
+		}
+		if held := cmp.Or(checkGateway(class, g), c.checkAdmitted(r, parent, g), c.checkReady(g)); held != nil {
+			return a, held
+		}
+		if a.router != (name{}) && a.router != routerOf(g) {
+			return a, unsupported("Gateways on different NetworkRouters")
+		}
+		a = attachment{router: routerOf(g), public: a.public || class.Metadata.Name == publicClass}
+	}
+	// The missing parent may be the one that published the route.
+	if known && !a.public {
+		return a, missing
+	}
+	return a, nil
+}
+
+func firstListener(g *gateway) listener {
+	if len(g.Spec.Listeners) == 0 {
+		return listener{}
+	}
+	return g.Spec.Listeners[0]
+}
+
+func routerOf(g *gateway) name {
+	return name{Namespace: g.Metadata.Namespace, Name: firstListener(g).Name}
+}
+
+func checkGateway(class *gatewayClass, g *gateway) *hold {
+	switch {
+	case class.Metadata.Name != publicClass && class.Metadata.Name != privateClass, class.Spec.ParametersRef != nil:
+		return invalid("its GatewayClass "+class.Metadata.Name+" is not valid for NetBird", "use a class named "+publicClass+" or "+privateClass+", without parametersRef")
+	case len(g.Spec.Listeners) != 1 || firstListener(g).Protocol != routerProtocol:
+		return invalid("its Gateway "+g.id().String()+" is not valid for NetBird", "give the Gateway exactly one listener, with the protocol "+routerProtocol)
+	}
+	return nil
+}
+
+func (c *routeCheck) checkAdmitted(r *route, parent reference, g *gateway) *hold {
+	l := firstListener(g)
+	allowed := r.Metadata.Namespace == g.Metadata.Namespace
+	switch from := l.AllowedRoutes.Namespaces; from.From {
+	case "", "Same":
+	case "Selector":
+		selector, err := metav1.LabelSelectorAsSelector(from.Selector)
+		home := c.namespaces[name{Name: r.Metadata.Namespace}]
+		allowed = err == nil && home != nil && selector.Matches(labels.Set(home.Metadata.Labels))
+	default:
+		allowed = from.From == "All"
+	}
+	kinds := l.AllowedRoutes.Kinds
+	if allowed && (parent.SectionName == "" || parent.SectionName == l.Name) &&
+		(len(kinds) == 0 || slices.ContainsFunc(kinds, func(k reference) bool { return k.is(httpRoutes) })) &&
+		!slices.ContainsFunc(r.Spec.Hostnames, func(h string) bool { return !l.serves(h) }) {
+		return nil
+	}
+	return invalid("the listener of Gateway "+g.id().String()+" does not admit it",
+		"compare the route with the listener's name, hostname and allowedRoutes, which by default admits only the Gateway's own namespace")
+}
+
+func (l listener) serves(hostname string) bool {
+	suffix, wildcard := strings.CutPrefix(l.Hostname, "*")
+	return l.Hostname == "" || l.Hostname == hostname || wildcard && strings.HasSuffix(hostname, suffix)
+}
+
+// checkReady asks the router where no controller has said whether the Gateway is programmed.
+func (c *routeCheck) checkReady(g *gateway) *hold {
+	switch programmed, router := g.Status.Conditions.of("Programmed"), c.routers[routerOf(g)]; {
+	case programmed == metav1.ConditionFalse:
+		return waitFor("its Gateway %s is not programmed", g.id())
+	case router == nil:
+		return waitFor("its NetworkRouter %s does not exist", routerOf(g))
+	case programmed != metav1.ConditionTrue && !router.Status.ready():
+		return waitFor("its NetworkRouter %s is not Ready", routerOf(g))
+	}
+	return nil
+}

@@ -1,0 +1,117 @@
+// Package netbird publishes HTTPRoutes through NetBird's reverse proxy, and cleans up
+// after them. A proxy service has no owner field, so the ledger is the only proof of ownership.
+package netbird
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodemend/nodemend/job/internal/check"
+	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/config"
+	"github.com/nodemend/nodemend/job/internal/plan"
+	"github.com/nodemend/nodemend/report"
+)
+
+// Definition registers the check.
+var Definition = check.Definition{
+	Name: report.CheckNetbirdRoutes,
+	New: func(world *check.World) check.Check {
+		return &routeCheck{World: world, api: newAPI(world.Settings), book: openBook(world)}
+	},
+	Validate: func(settings *config.Settings) (err error) {
+		if !settings.NetbirdURL.IsSet() {
+			err = errors.New("NODEMEND_NETBIRD_URL is not set; netbird-routes needs the URL of NetBird's management server")
+		}
+		if settings.NetbirdToken.Secret == "" {
+			err = errors.Join(err, errors.New("NODEMEND_NETBIRD_TOKEN is not set; netbird-routes needs a personal access token"))
+		}
+		return err
+	},
+	Needs: func(*config.Settings) (all cluster.Permissions) {
+		for _, resource := range []cluster.Resource{gatewayClasses, gateways, httpRoutes, routers, networkResources, services, namespaces, cluster.Pods, cluster.Leases} {
+			all = all.And(resource.In("").Allow(cluster.VerbList))
+		}
+		return all.ToFix(httpRoutes.In("").Allow(cluster.VerbPatch), networkResources.In("").Allow(cluster.VerbCreate, cluster.VerbPatch, cluster.VerbDelete))
+	},
+}
+
+const (
+	codeFinalizerMissing  report.Code = "finalizer-missing"
+	codeFinalizerLeftOver report.Code = "finalizer-left-over"
+	codeResourceMissing   report.Code = "resource-missing"
+	codeResourceDrift     report.Code = "resource-drift"
+	codeResourceLeftOver  report.Code = "resource-left-over"
+	codeProxyMissing      report.Code = "proxy-missing"
+	codeProxyDrift        report.Code = "proxy-drift"
+	codeProxyLeftOver     report.Code = "proxy-left-over"
+	codeProxyDisabled     report.Code = "proxy-disabled"
+	codeRouteHeld         report.Code = "route-held"
+)
+
+type routeCheck struct {
+	*check.World
+	api  *api
+	book *book
+
+	waitingFor string
+	// standBack is the verdict on every fix while NetBird's operator may be doing this work.
+	standBack *plan.Verdict
+	broken    []cluster.Broken
+
+	classes    map[name]*gatewayClass
+	gateways   map[name]*gateway
+	routes     map[name]*route
+	routers    map[name]*router
+	resources  map[name]*networkResource
+	services   map[name]*service
+	namespaces map[name]*namespace
+	proxies    []*proxyService
+}
+
+// Observe fails if any read does: a failed list is not an empty one.
+func (c *routeCheck) Observe(ctx context.Context) error {
+	for _, read := range []func() error{
+		func() error { return listInto(ctx, c, gatewayClasses, &c.classes) },
+		func() error { return listInto(ctx, c, gateways, &c.gateways) },
+		func() error { return listInto(ctx, c, routers, &c.routers) },
+		// Resources come before routes, so that a new route's resource never looks unused.
+		func() error { return listInto(ctx, c, networkResources, &c.resources) },
+		func() error { return listInto(ctx, c, httpRoutes, &c.routes) },
+		func() error { return listInto(ctx, c, services, &c.services) },
+		func() error { return listInto(ctx, c, namespaces, &c.namespaces) },
+	} {
+		if err := read(); err != nil || c.waitingFor != "" {
+			return err
+		}
+	}
+	c.standBack = besideOperator(ctx, c.Client)
+	var err error
+	c.proxies, err = c.api.list(ctx)
+	// With part of the ledger unknown, a service of ours would pass for foreign, and lose its finalizer.
+	return cmp.Or(err, c.Ledger.Damage())
+}
+
+func listInto[T any, P interface {
+	*T
+	id() name
+}](ctx context.Context, c *routeCheck, resource cluster.Resource, into *map[name]*T) error {
+	items, broken, err := cluster.ListEach[T](ctx, c.Client, resource.In(""), cluster.Filter{})
+	if cluster.IsAbsentResource(err) && resource.Group != corev1.GroupName {
+		c.waitingFor = "the CRD " + resource.Plural + "." + resource.Group + " is not installed, or does not serve " + resource.Version
+		return nil
+	}
+	c.broken = append(c.broken, broken...)
+	*into = make(map[name]*T, len(items))
+	for _, item := range items {
+		(*into)[P(item).id()] = item
+	}
+	return err
+}
+
+func about(object cluster.Ref, code report.Code, message string) report.Finding {
+	return plan.About(object, report.CheckNetbirdRoutes, code, "", message)
+}
