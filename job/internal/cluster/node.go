@@ -36,7 +36,7 @@ type Node struct {
 func (n *Node) Ref() Ref { return Nodes.Named("", n.Name).WithUID(n.UID) }
 
 // Skipped reports whether the node asks to be left alone.
-func (n *Node) Skipped() bool { return asksToSkip(n.Labels, n.Annotations) }
+func (n *Node) Skipped() bool { return AsksToSkip(n.Labels, n.Annotations) }
 
 // Initializing reports whether the cloud provider has yet to fill in the node's addresses and identity.
 func (n *Node) Initializing() bool { return n.HasTaint(uninitializedTaint) }
@@ -115,6 +115,7 @@ func ProjectNode(node *corev1.Node) *Node {
 	return small
 }
 
-func asksToSkip(labels, annotations map[string]string) bool {
+// AsksToSkip reports whether an object with these labels and annotations must only be reported.
+func AsksToSkip(labels, annotations map[string]string) bool {
 	return strings.EqualFold(labels[nodekey.SkipName], "true") || strings.EqualFold(annotations[nodekey.SkipName], "true")
 }

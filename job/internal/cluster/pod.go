@@ -63,7 +63,7 @@ func ProjectPod(pod *corev1.Pod) *Pod {
 		Created:     pod.CreationTimestamp.UTC(),
 		HostNetwork: pod.Spec.HostNetwork,
 		Mirror:      mirror,
-		Skipped:     asksToSkip(pod.Labels, pod.Annotations),
+		Skipped:     AsksToSkip(pod.Labels, pod.Annotations),
 		Terminating: pod.DeletionTimestamp != nil,
 		Finished:    pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed,
 	}

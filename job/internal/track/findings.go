@@ -12,7 +12,7 @@ import (
 	"github.com/nodemend/nodemend/report"
 )
 
-// object holds one check's open findings on one object.
+// object holds one check's open findings on one object and node.
 type object struct {
 	Findings []report.Finding `json:"findings"`
 	// FailedAt outlasts the failure until the object is mended, so that failing fixes take turns.
@@ -33,7 +33,10 @@ func OpenFindings(l *ledger.Ledger) *Findings {
 	return &Findings{table: table, open: open}
 }
 
-func keyOf(f report.Finding) string { return path.Join(string(f.Check), f.Kind, f.Namespace, f.Name) }
+// keyOf includes the node, since one object can have findings on many, and a run may cover only some.
+func keyOf(f report.Finding) string {
+	return path.Join(string(f.Check), f.Kind, f.Namespace, f.Name, f.Node)
+}
 
 // FailedAt is when a fix for the finding's object last failed, or zero.
 func (t *Findings) FailedAt(f report.Finding) time.Time { return t.open[keyOf(f)].FailedAt }

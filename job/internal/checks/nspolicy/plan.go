@@ -4,11 +4,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/nodemend/nodemend/job/internal/nodekey"
+	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/plan"
 	"github.com/nodemend/nodemend/report"
 )
@@ -47,7 +46,7 @@ func (c *policyCheck) Plan() plan.Plan {
 // unlessHeld turns a Namespace's fixes into reports if nodemend must keep its hands off.
 func (c *policyCheck) unlessHeld(namespace *metav1.ObjectMeta, p plan.Plan) plan.Plan {
 	verdict := c.standBack
-	if strings.EqualFold(namespace.Labels[nodekey.SkipName], "true") || strings.EqualFold(namespace.Annotations[nodekey.SkipName], "true") {
+	if cluster.AsksToSkip(namespace.Labels, namespace.Annotations) {
 		verdict = new(plan.Skipped(namespaceRef(namespace)))
 	}
 	if verdict != nil {
