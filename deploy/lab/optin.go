@@ -22,6 +22,7 @@ import (
 var upstreamOf = map[report.CheckName]string{
 	report.CheckNamespacePolicy: "k3k",
 	report.CheckTenantNetwork:   "tenantcni",
+	report.CheckNetbirdRoutes:   "netbird",
 }
 
 var (
@@ -46,7 +47,7 @@ func (c *Cluster) Enable(ctx context.Context, check report.CheckName) error {
 	if err := c.Apply(ctx, string(role)); err != nil {
 		return err
 	}
-	files, err := c.crdFiles(check)
+	files, err := c.crdFiles(ctx, check)
 	if err != nil {
 		return err
 	}
@@ -58,7 +59,7 @@ func (c *Cluster) Enable(ctx context.Context, check report.CheckName) error {
 	return c.waitForClusterRoles(ctx)
 }
 
-func (c *Cluster) crdFiles(check report.CheckName) ([]string, error) {
+func (c *Cluster) crdFiles(ctx context.Context, check report.CheckName) ([]string, error) {
 	folder := os.Getenv("SCHEMAS")
 	if folder == "" {
 		return []string{filepath.Join(c.root, "deploy/lab/crds", string(check)+".yaml")}, nil
@@ -67,7 +68,11 @@ func (c *Cluster) crdFiles(check report.CheckName) ([]string, error) {
 	if len(files) == 0 {
 		return nil, fmt.Errorf("SCHEMAS: %s has no %s/crds/*.yaml", folder, upstreamOf[check])
 	}
-	return files, nil
+	if check != report.CheckNetbirdRoutes {
+		return files, nil
+	}
+	gateways, err := gatewayCRDs(ctx)
+	return append(files, gateways...), err
 }
 
 func (c *Cluster) keepCRDs(ctx context.Context, file string) error {

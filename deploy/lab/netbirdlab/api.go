@@ -1,0 +1,162 @@
+package netbirdlab
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// refusal is the body of every reply but a 200.
+type refusal struct {
+	Message string `json:"message"`
+	Code    int    `json:"code"`
+}
+
+var notFound = &refusal{"service not found", http.StatusNotFound}
+
+// operation runs with the server locked.
+type operation func(id string, body []byte) (any, *refusal)
+
+func (s *Server) api() http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("GET "+ServicesPath, s.serve(s.list))
+	mux.Handle("POST "+ServicesPath, s.serve(s.create))
+	mux.Handle("GET "+ServicesPath+"/{id}", s.serve(s.get))
+	mux.Handle("PUT "+ServicesPath+"/{id}", s.serve(s.replace))
+	mux.Handle("DELETE "+ServicesPath+"/{id}", s.serve(s.delete))
+	return mux
+}
+
+func (s *Server) serve(do operation) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body) // already in memory
+		var reply any
+		s.mu.Lock()
+		refused := s.admit(r)
+		if refused == nil {
+			reply, refused = do(r.PathValue("id"), body)
+		}
+		s.mu.Unlock()
+
+		w.Header().Set("Content-Type", "application/json")
+		if refused != nil {
+			w.WriteHeader(refused.Code)
+			reply = refused
+		}
+		_ = json.NewEncoder(w).Encode(reply)
+	}
+}
+
+func (s *Server) admit(r *http.Request) *refusal {
+	if r.Header.Get("Authorization") != "Token "+s.Token {
+		return &refusal{"token invalid", http.StatusUnauthorized}
+	}
+	if s.limited && s.allowance == 0 {
+		return &refusal{"too many requests", http.StatusTooManyRequests}
+	}
+	s.allowance--
+	return nil
+}
+
+func (s *Server) list(string, []byte) (any, *refusal) {
+	all := []document{}
+	for _, stored := range s.services {
+		all = append(all, withoutSecrets(stored))
+	}
+	return all, nil
+}
+
+func (s *Server) get(id string, _ []byte) (any, *refusal) {
+	at := s.index(id)
+	if at < 0 {
+		return nil, notFound
+	}
+	return withoutSecrets(s.services[at]), nil
+}
+
+func (s *Server) create(_ string, body []byte) (any, *refusal) {
+	sent, refused := s.accept(body, "")
+	if refused != nil {
+		return nil, refused
+	}
+	s.add(sent)
+	return withoutSecrets(sent), nil
+}
+
+func (s *Server) replace(id string, body []byte) (any, *refusal) {
+	at := s.index(id)
+	if at < 0 {
+		return nil, notFound
+	}
+	old := s.services[at]
+	if old["terminated"] == true {
+		return nil, &refusal{"service is terminated", http.StatusForbidden}
+	}
+	sent, refused := s.accept(body, id)
+	if refused != nil {
+		return nil, refused
+	}
+	sent["id"], sent["meta"] = id, old["meta"]
+	if s.fillIn(sent); sent["mode"] != old["mode"] {
+		return nil, invalid("mode cannot be changed")
+	}
+	keepSecrets(sent, old)
+	s.services[at] = sent
+	return withoutSecrets(sent), nil
+}
+
+func (s *Server) delete(id string, _ []byte) (any, *refusal) {
+	at := s.index(id)
+	if at < 0 {
+		return nil, notFound
+	}
+	s.services = slices.Delete(s.services, at, at+1)
+	return struct{}{}, nil
+}
+
+// accept returns what a client may set of the service with that id, which is "" for a new one.
+func (s *Server) accept(body []byte, id string) (document, *refusal) {
+	var sent document
+	var service Service
+	if json.Unmarshal(body, &sent) != nil || json.Unmarshal(body, &service) != nil {
+		return nil, &refusal{"cannot parse the JSON", http.StatusBadRequest}
+	}
+	if refused := s.validate(service); refused != nil {
+		return nil, refused
+	}
+	if service.Domain != "example.com" && !strings.HasSuffix(service.Domain, ".example.com") {
+		return nil, &refusal{"no proxy cluster serves the domain", http.StatusPreconditionFailed}
+	}
+	holds := func(other document) bool { return other["domain"] == service.Domain && other["id"] != id }
+	if slices.ContainsFunc(s.services, holds) || slices.Contains(s.elsewhere, service.Domain) {
+		return nil, &refusal{"domain already taken", http.StatusConflict}
+	}
+	for _, readOnly := range []string{"id", "meta", "terminated", "proxy_cluster", "port_auto_assigned"} {
+		delete(sent, readOnly)
+	}
+	return sent, nil
+}
+
+func (s *Server) validate(service Service) *refusal {
+	switch {
+	case service.Name == "" || len(service.Name) > 255:
+		return invalid("name must have 1 to 255 bytes")
+	case service.Domain == "":
+		return invalid("domain is missing")
+	case len(service.Targets) == 0:
+		return invalid("targets are missing")
+	}
+	for _, target := range service.Targets {
+		if s.hosts[target.TargetID] == "" {
+			return invalid("unknown target_id " + target.TargetID)
+		}
+		if target.TargetType != "host" {
+			return invalid("target " + target.TargetID + " is a host")
+		}
+	}
+	return nil
+}
+
+func invalid(why string) *refusal { return &refusal{why, http.StatusUnprocessableEntity} }
