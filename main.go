@@ -8,12 +8,17 @@ import (
 	"runtime/debug"
 	"syscall"
 
+	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
+
 	"github.com/nodemend/nodemend/job"
 )
 
 func main() {
 	// A closed pipe must not kill a run that holds the Lease.
 	signal.Ignore(syscall.SIGPIPE)
+	// client-go returns its errors as well as logging them, and its lines would break LOG_FORMAT.
+	klog.SetLogger(logr.Discard())
 	// Go's default lets the heap double between collections, which a pod's memory limit would pay for.
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(50)

@@ -8,10 +8,6 @@ import (
 	"io"
 	"log/slog"
 	"slices"
-	"sync"
-
-	"github.com/go-logr/logr"
-	"k8s.io/klog/v2"
 
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
@@ -53,11 +49,7 @@ type invocation struct {
 	log    *slog.Logger
 }
 
-// client-go returns its errors as well as logging them, and its lines would break LOG_FORMAT.
-var silenceKlog = sync.OnceFunc(func() { klog.SetLogger(logr.Discard()) })
-
 func mainWith(ctx context.Context, checks []check.Definition, args []string, stdout, stderr io.Writer) int {
-	silenceKlog()
 	names := make([]report.CheckName, len(checks))
 	for i, definition := range checks {
 		names[i] = definition.Name

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"encoding/pem"
 	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -30,7 +31,7 @@ type inbox struct {
 // listen points all sinks at one TLS server. answer may be nil.
 func (s *scene) listen(answer http.HandlerFunc) *inbox {
 	in := &inbox{bodies: map[string][]string{}}
-	sinks := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	sinks := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		if name := strings.Split(r.URL.Path, "/")[1]; name != "" {
 			if got := r.Header.Get("Authorization"); got != "Bearer "+name+sinkSecret {
@@ -44,6 +45,8 @@ func (s *scene) listen(answer http.HandlerFunc) *inbox {
 			answer(w, r)
 		}
 	}))
+	sinks.Config.ErrorLog = log.New(io.Discard, "", 0) // runs drop the connections that they did not need
+	sinks.StartTLS()
 	s.Cleanup(sinks.Close)
 	s.flags = append(s.flags, "--log-level=debug", "--ca-file", s.file("ca.pem", string(authorityOf(sinks))))
 	for _, name := range sinkNames {
