@@ -11,6 +11,8 @@ checks:
   pod-ip: true
   namespace-policy: false
   tenant-network: false
+  # Needs settings.NETBIRD_URL, and NETBIRD_TOKEN in secretSettings or sinksSecret.
+  netbird-routes: false
 
 # Report and alert, with no right to write.
 readOnly: false

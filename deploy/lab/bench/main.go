@@ -32,6 +32,7 @@ var parts = []part{
 	{"worst", (*bench).worst},
 	{"namespaces", (*bench).namespaces},
 	{"tenants", (*bench).tenants},
+	{"routes", (*bench).routes},
 }
 
 type bench struct {
@@ -49,7 +50,7 @@ func main() {
 	flag.IntVar(&b.nodes, "nodes", 500, "nodes to seed, each with two pods")
 	flag.IntVar(&b.rounds, "rounds", 5, "clean runs of each contender")
 	flag.StringVar(&b.binary, "binary", "bin/nodemend", "the nodemend to measure")
-	names := flag.String("parts", "namespaces,tenants,clean,drift,worst", "the parts to run")
+	names := flag.String("parts", "namespaces,tenants,routes,clean,drift,worst", "the parts to run")
 	stay := flag.Bool("stay", false, "then repeat for each line of standard input, which may name other parts")
 	flag.Parse()
 	if err := b.run(*names, *stay); err != nil {

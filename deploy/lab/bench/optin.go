@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/nodemend/nodemend/deploy/lab"
+	"github.com/nodemend/nodemend/deploy/lab/netbirdlab"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -20,6 +21,17 @@ type optIn struct {
 	// stage adds the subjects from first up to last.
 	stage func(ctx context.Context, c *lab.Cluster, first, last int) error
 	flags []string
+	// operate, if set, does another controller's part for the new subjects, after a first run.
+	operate func(ctx context.Context, c *lab.Cluster, first, last int) error
+	// netbird, if set, has its requests counted too.
+	netbird *netbirdlab.Server
+}
+
+func (o optIn) takeNetbirdRequests() int {
+	if o.netbird == nil {
+		return 0
+	}
+	return len(o.netbird.TakeRequests())
 }
 
 // optIn uses a cluster of its own, so that the seeded nodes and pods do not hide the check's cost.
@@ -39,8 +51,11 @@ func (b *bench) optIn(ctx context.Context, o optIn) (err error) {
 		}
 		return r, err
 	}
+	toNetbird := 0
 	clean := func(ctx context.Context, kubeconfig string) (cost, error) {
+		o.takeNetbirdRequests()
 		r, err := run(ctx, kubeconfig)
+		toNetbird = o.takeNetbirdRequests()
 		if err == nil && r.Status != report.StatusClean {
 			err = r.wrong("a clean run")
 		}
@@ -48,11 +63,19 @@ func (b *bench) optIn(ctx context.Context, o optIn) (err error) {
 	}
 
 	heading("A clean run of %s", o.check)
-	columns(o.subjects, "wall s", "CPU s", "peak MiB", "requests")
+	columns(o.subjects, "wall s", "CPU s", "peak MiB", "requests to Kubernetes", "to NetBird")
 	staged := 0
 	for _, size := range []int{1, o.many} {
 		if err := o.stage(ctx, own.cluster, staged, size); err != nil {
 			return err
+		}
+		if o.operate != nil {
+			if _, err := run(ctx, own.cluster.Kubeconfig, "--max-fixes=100000", "--timeout=10m"); err != nil {
+				return err
+			}
+			if err := o.operate(ctx, own.cluster, staged, size); err != nil {
+				return err
+			}
 		}
 		staged = size
 		if _, err := run(ctx, own.cluster.Kubeconfig, "--until-clean", "--max-fixes=100000", "--timeout=10m"); err != nil {
@@ -63,7 +86,7 @@ func (b *bench) optIn(ctx context.Context, o optIn) (err error) {
 			return err
 		}
 		m := median(c.costs)
-		row("%d | %.2f | %.2f | %.0f | %d", size, m.wall.Seconds(), m.cpu.Seconds(), m.peakMiB(), c.requests)
+		row("%d | %.2f | %.2f | %.0f | %d | %d", size, m.wall.Seconds(), m.cpu.Seconds(), m.peakMiB(), c.requests, toNetbird)
 	}
 	return nil
 }

@@ -20,6 +20,7 @@ import (
 
 	"github.com/nodemend/nodemend/deploy/lab"
 	"github.com/nodemend/nodemend/deploy/lab/labtest"
+	"github.com/nodemend/nodemend/deploy/lab/netbirdlab"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -44,10 +45,10 @@ type request struct {
 }
 
 // varying matches the parts of a path that differ from one trial to the next.
-var varying = regexp.MustCompile(`ledger-\d+`)
+var varying = regexp.MustCompile(`(ledger|svc)-\d+`)
 
 func kindOf(r *http.Request) string {
-	return r.Method + " " + varying.ReplaceAllString(r.URL.Path, "ledger-N")
+	return r.Method + " " + varying.ReplaceAllString(r.URL.Path, "$1-N")
 }
 
 // trial is one playing of a scenario.
@@ -56,6 +57,8 @@ type trial struct {
 	ctx   context.Context
 	proxy *lab.Proxy
 	flags []string
+	// netbird is set by the scenario that has one.
+	netbird *netbirdlab.Server
 	// watch, if set, is called after each request that was forwarded.
 	watch func(*http.Request)
 

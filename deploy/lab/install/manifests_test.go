@@ -121,6 +121,7 @@ func TestChartRefusesBadValues(t *testing.T) {
 		"readonly=true":                                  "readonly",
 		"settings.POD_ACTION=drain":                      "POD_ACTION",
 		"settings.WEBHOOK_TOKEN=plain":                   "WEBHOOK_TOKEN",
+		"settings.NETBIRD_TOKEN=plain":                   "NETBIRD_TOKEN",
 		"settings.CHECKS=pod-ip":                         "CHECKS",
 		"checks.pod-ip=false,checks.node-metadata=false": "at least one",
 	} {

@@ -199,9 +199,12 @@ func TestEveryPermissionIsUsedAndNoneIsMissing(t *testing.T) {
 
 func TestDoctorNamesEachMissingPermission(t *testing.T) {
 	tried := map[string]bool{}
-	for _, v := range slices.Concat(roleVariants, []variant{namespacePolicy, tenantNetwork}) {
+	for _, v := range slices.Concat(roleVariants, []variant{namespacePolicy, tenantNetwork, netbirdRoutes}) {
 		t.Run(v.name, func(t *testing.T) {
 			m := installWithGate(t, v)
+			if v.name == netbirdRoutes.name {
+				connectNetbird(t)
+			}
 			must(t, cluster.Add(t.Context(), lab.Node{Name: "n1", Internal: []string{"10.0.0.1"}}))
 			p := m.pod(t, "nodemend")
 			if stdout, stderr, exit := p.exec(t, "doctor"); exit != 0 || strings.Contains(stdout, "may not") {

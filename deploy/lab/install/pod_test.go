@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -85,7 +86,7 @@ func (p pod) exec(t *testing.T, args ...string) (stdout, stderr string, exit int
 	must(t, err)
 	var out, log bytes.Buffer
 	cmd := exec.CommandContext(t.Context(), path, args...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = append(p.env, "KUBECONFIG="+p.kubeconfig), &out, &log
+	cmd.Env, cmd.Stdout, cmd.Stderr = slices.Concat(p.env, []string{"KUBECONFIG=" + p.kubeconfig}), &out, &log
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		t.Fatal(err)
 	}

@@ -47,13 +47,14 @@ var (
 	onlyNodeMetadata = component("only-node-metadata", "checks.pod-ip=false")
 	namespacePolicy  = component("namespace-policy", "checks.namespace-policy=true")
 	tenantNetwork    = component("tenant-network", "checks.tenant-network=true")
+	netbirdRoutes    = component("netbird-routes", "checks.netbird-routes=true")
 	combined         = variant{
 		name:       "combined",
-		components: []string{"only-pod-ip", "namespace-policy", "tenant-network", "calico", "delete-pods", "no-host-network", "read-only"},
-		values:     strings.Join([]string{onlyPodIP.values, namespacePolicy.values, tenantNetwork.values, calicoGate, deletePods.values, noHostNetwork.values, readOnly.values}, ","),
+		components: []string{"only-pod-ip", "namespace-policy", "tenant-network", "netbird-routes", "calico", "delete-pods", "no-host-network", "read-only"},
+		values:     strings.Join([]string{onlyPodIP.values, namespacePolicy.values, tenantNetwork.values, netbirdRoutes.values, calicoGate, deletePods.values, noHostNetwork.values, readOnly.values}, ","),
 		level:      "restricted",
 	}
-	variants = []variant{standard, readOnly, noHostNetwork, deletePods, calico, clusterDNS, onlyPodIP, onlyNodeMetadata, namespacePolicy, tenantNetwork, combined}
+	variants = []variant{standard, readOnly, noHostNetwork, deletePods, calico, clusterDNS, onlyPodIP, onlyNodeMetadata, namespacePolicy, tenantNetwork, netbirdRoutes, combined}
 )
 
 func overlay(name, values, level string) variant {

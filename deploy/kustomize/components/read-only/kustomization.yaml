@@ -50,6 +50,17 @@ patches:
           - {apiGroups: [jovik31.dev], resources: [tenants], verbs: [list]}
           - {apiGroups: [""], resources: [nodes], verbs: [list]}
           - {apiGroups: [""], resources: [pods], verbs: [list]}
+  - target: {kind: ClusterRole, name: nodemend-netbird-routes}
+    patch: |-
+      - op: replace
+        path: /rules
+        value:
+          - {apiGroups: [gateway.networking.k8s.io], resources: [gatewayclasses, gateways], verbs: [list]}
+          - {apiGroups: [gateway.networking.k8s.io], resources: [httproutes], verbs: [list]}
+          - {apiGroups: [netbird.io], resources: [networkrouters], verbs: [list]}
+          - {apiGroups: [netbird.io], resources: [networkresources], verbs: [list]}
+          - {apiGroups: [""], resources: [services, namespaces, pods], verbs: [list]}
+          - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [list]}
   - target: {kind: Role, name: nodemend}
     patch: |-
       - op: replace
