@@ -12,6 +12,8 @@ import (
 	"github.com/nodemend/nodemend/report"
 )
 
+const findingSection ledger.Section = "findings"
+
 // object holds one check's open findings on one object and node.
 type object struct {
 	Findings []report.Finding `json:"findings"`
@@ -27,7 +29,7 @@ type Findings struct {
 
 // OpenFindings reads them from the ledger.
 func OpenFindings(l *ledger.Ledger) *Findings {
-	table := ledger.Open[object](l, "findings")
+	table := ledger.Open[object](l, findingSection)
 	open := table.All()
 	maps.DeleteFunc(open, func(_ string, o object) bool { return len(o.Findings) == 0 })
 	return &Findings{table: table, open: open}

@@ -11,6 +11,8 @@ import (
 	"github.com/nodemend/nodemend/report"
 )
 
+const fixSection ledger.Section = "fixes"
+
 // A fix that was made contestLimit times within contestWindow is a fight with someone else.
 const (
 	contestLimit  = 5
@@ -28,7 +30,7 @@ type History struct {
 
 // OpenHistory reads it from the ledger.
 func OpenHistory(l *ledger.Ledger, now time.Time) *History {
-	h := &History{table: ledger.Open[fixTimes](l, "fixes")}
+	h := &History{table: ledger.Open[fixTimes](l, fixSection)}
 	h.objects = h.table.All()
 	oldest := now.Add(-contestWindow).Unix()
 	for name, keys := range h.objects {

@@ -11,6 +11,8 @@ import (
 	"github.com/nodemend/nodemend/job/internal/ledger"
 )
 
+const proxySection ledger.Section = "proxies"
+
 // entry proves that one proxy service is ours.
 type entry struct {
 	Server   string    `json:"server"`
@@ -41,7 +43,7 @@ type book struct {
 func openBook(world *check.World) *book {
 	given := world.Settings.NetbirdURL.URL
 	server := url.URL{Scheme: given.Scheme, Host: strings.ToLower(given.Host), Path: strings.TrimRight(given.Path, "/")}
-	b := &book{table: ledger.Open[entry](world.Ledger, "proxies"), server: server.String(), entries: map[string]entry{}}
+	b := &book{table: ledger.Open[entry](world.Ledger, proxySection), server: server.String(), entries: map[string]entry{}}
 	for e := range maps.Values(b.table.All()) {
 		if e.Server == b.server {
 			b.entries[e.Domain] = e

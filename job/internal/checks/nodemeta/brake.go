@@ -15,6 +15,8 @@ import (
 	"github.com/nodemend/nodemend/report"
 )
 
+const digestSection ledger.Section = "digests"
+
 // maxDigests bounds the versions of the policy that the ledger knows.
 const maxDigests = 100
 
@@ -25,7 +27,7 @@ type digestRecord struct {
 }
 
 func digestRecords(l *ledger.Ledger) ledger.Table[digestRecord] {
-	return ledger.Open[digestRecord](l, "digests")
+	return ledger.Open[digestRecord](l, digestSection)
 }
 
 func noteDigest(l *ledger.Ledger, digest string, accepted bool, now time.Time) error {

@@ -12,10 +12,12 @@ import (
 	"github.com/nodemend/nodemend/job/internal/nodekey"
 )
 
+const nodeSection ledger.Section = "nodes"
+
 // maxFormer bounds the earlier Nodes of one name that await a restore.
 const maxFormer = 3
 
-func nodeRecords(l *ledger.Ledger) ledger.Table[record] { return ledger.Open[record](l, "nodes") }
+func nodeRecords(l *ledger.Ledger) ledger.Table[record] { return ledger.Open[record](l, nodeSection) }
 
 // record is what the ledger knows of one node name.
 type record struct {

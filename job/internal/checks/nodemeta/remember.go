@@ -13,6 +13,8 @@ import (
 	"github.com/nodemend/nodemend/report"
 )
 
+const settingSection ledger.Section = "settings"
+
 // remembering decides which keys are recorded and restored. The ledger stores it.
 type remembering struct {
 	// Policy is the one that declared this, or empty for the defaults.
@@ -39,7 +41,7 @@ func rememberingOf(r policy.Remember) remembering {
 // that other runs still load.
 func currentRemembering(l *ledger.Ledger, policies *policy.Set, missing []string) remembering {
 	const name = "remember"
-	table := ledger.Open[remembering](l, "settings")
+	table := ledger.Open[remembering](l, settingSection)
 	stored, found := table.Get(name)
 	switch {
 	case policies != nil && policies.Remember != nil:

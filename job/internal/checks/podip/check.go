@@ -18,13 +18,15 @@ import (
 	"github.com/nodemend/nodemend/report"
 )
 
+const ownerSection ledger.Section = "owners"
+
 // Definition registers the check.
 var Definition = check.Definition{
 	Name:  report.CheckPodIP,
 	Needs: needs,
 	New: func(world *check.World) check.Check {
 		return &podCheck{
-			World: world, rolls: ledger.Open[roll](world.Ledger, "owners"),
+			World: world, rolls: ledger.Open[roll](world.Ledger, ownerSection),
 			lanes: map[types.UID]*lane{}, earlier: map[string]addresses{}, replaced: map[string][]replaced{},
 		}
 	},

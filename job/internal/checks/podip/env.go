@@ -11,6 +11,8 @@ import (
 	"github.com/nodemend/nodemend/report"
 )
 
+const addressSection ledger.Section = "addresses"
+
 const (
 	// addressStamp is when every node's addresses were last seen to be as the ledger has them.
 	addressStamp = "addresses"
@@ -71,7 +73,7 @@ func diagnoseEnv(pod *cluster.Pod, node *cluster.Node, past []replaced) *fault {
 
 // recordAddresses brings the ledger up to the listed nodes, which were as listed at the time given or later.
 func (c *podCheck) recordAddresses(listedAt time.Time) {
-	table := ledger.Open[addressRecord](c.Ledger, "addresses")
+	table := ledger.Open[addressRecord](c.Ledger, addressSection)
 	for _, name := range table.Names() {
 		if c.nodes.Find(name) == nil {
 			table.Delete(name)

@@ -1,0 +1,11 @@
+package netbird
+
+import (
+	"testing"
+
+	"github.com/nodemend/nodemend/job/internal/ledger/ledgertest"
+)
+
+func TestStoredRecordsOpenWhole(t *testing.T) {
+	ledgertest.OpensWhole[entry](t, proxySection)
+}

@@ -1,0 +1,13 @@
+package nodemeta
+
+import (
+	"testing"
+
+	"github.com/nodemend/nodemend/job/internal/ledger/ledgertest"
+)
+
+func TestStoredRecordsOpenWhole(t *testing.T) {
+	ledgertest.OpensWhole[record](t, nodeSection)
+	ledgertest.OpensWhole[digestRecord](t, digestSection)
+	ledgertest.OpensWhole[remembering](t, settingSection)
+}

@@ -1,0 +1,12 @@
+package podip
+
+import (
+	"testing"
+
+	"github.com/nodemend/nodemend/job/internal/ledger/ledgertest"
+)
+
+func TestStoredRecordsOpenWhole(t *testing.T) {
+	ledgertest.OpensWhole[roll](t, ownerSection)
+	ledgertest.OpensWhole[addressRecord](t, addressSection)
+}

@@ -1,0 +1,11 @@
+package tenantnet
+
+import (
+	"testing"
+
+	"github.com/nodemend/nodemend/job/internal/ledger/ledgertest"
+)
+
+func TestStoredRecordsOpenWhole(t *testing.T) {
+	ledgertest.OpensWhole[absence](t, absenceSection)
+}
