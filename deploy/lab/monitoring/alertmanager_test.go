@@ -5,7 +5,6 @@ package monitoring_test
 import (
 	"context"
 	"encoding/json"
-	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -57,14 +56,9 @@ func (s server) expectAlerts(t *testing.T, want ...string) map[string]alert {
 // kubeconfigBehind makes a run take place in the past, since nodemend follows the server's clock.
 func kubeconfigBehind(t *testing.T, by time.Duration) string {
 	t.Helper()
-	proxy, err := cluster.StartProxy(func(next http.Handler) http.Handler {
-		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			// The server's own Date is added after this one, and the first counts.
-			w.Header().Set("Date", time.Now().Add(-by).UTC().Format(http.TimeFormat))
-			next.ServeHTTP(w, r)
-		})
-	})
+	proxy, err := cluster.StartProxy(nil)
 	must(t, err)
+	proxy.Advance(-by)
 	return proxy.Kubeconfig
 }
 
