@@ -5,15 +5,11 @@ import (
 	"errors"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
+	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/plan"
 )
-
-// maxAttempts bounds the patches for a node that someone else keeps changing.
-const maxAttempts = 4
 
 // patchStep patches one node.
 type patchStep struct {
@@ -51,22 +47,13 @@ func (s *patchStep) Intend() error {
 	return err
 }
 
-func (s *patchStep) Send(ctx context.Context) plan.Result {
+func (s *patchStep) Send(ctx context.Context) (result plan.Result) {
 	edits := cluster.NodeEdits{}
 	for _, e := range s.decision.edits {
 		edits[e.key] = e.to
 	}
-	_, err := s.check.Client.PatchNode(ctx, s.node, edits)
-	switch {
-	case apierrors.IsConflict(err):
-		if s.fresh, err = s.check.Client.GetNode(ctx, s.node.Name); err != nil && !cluster.IsGone(err) {
-			return plan.Unread(err)
-		}
-		return plan.Changed("the node changed since it was read")
-	case cluster.IsGone(err):
-		return plan.Changed("the node is gone")
-	}
-	return plan.Wrote(err)
+	result, s.fresh = check.SendNodePatch(ctx, s.check.Client, s.node, edits)
+	return result
 }
 
 // Settle plans the node again after a conflict, unless it is a new Node of the same name.
@@ -77,7 +64,7 @@ func (s *patchStep) Settle(result plan.Result) *plan.Plan {
 	case !result.Unsure:
 		s.check.store(s.node.Name, s.decision.unpatched)
 	}
-	if s.fresh == nil || s.fresh.UID != s.node.UID || s.attempt == maxAttempts {
+	if s.fresh == nil || s.fresh.UID != s.node.UID || s.attempt == check.MaxPatchAttempts {
 		return nil
 	}
 	return new(s.check.planNode(s.fresh, s.attempt+1))

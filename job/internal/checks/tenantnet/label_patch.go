@@ -4,14 +4,10 @@ import (
 	"context"
 	"maps"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
+	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/plan"
 )
-
-// maxAttempts bounds the patches for a node that someone else keeps changing.
-const maxAttempts = 4
 
 // labelStep patches one node's tenant labels.
 type labelStep struct {
@@ -26,25 +22,16 @@ type labelStep struct {
 // Intend notes nothing: the next run sees on the node whether the patch landed.
 func (*labelStep) Intend() error { return nil }
 
-func (s *labelStep) Send(ctx context.Context) plan.Result {
-	_, err := s.check.Client.PatchNode(ctx, s.node, s.edits)
-	switch {
-	case apierrors.IsConflict(err):
-		if s.fresh, err = s.check.Client.GetNode(ctx, s.node.Name); err != nil && !cluster.IsGone(err) {
-			return plan.Unread(err)
-		}
-		return plan.Changed("the node changed since it was read")
-	case cluster.IsGone(err):
-		return plan.Changed("the node is gone")
-	}
-	return plan.Wrote(err)
+func (s *labelStep) Send(ctx context.Context) (result plan.Result) {
+	result, s.fresh = check.SendNodePatch(ctx, s.check.Client, s.node, s.edits)
+	return result
 }
 
 // Settle tries again after a conflict that left alone all that the fix rests on, such as another check's patch.
 // A tenant label that has changed is newer than the list of Tenants, so only the next run can judge it.
 func (s *labelStep) Settle(plan.Result) *plan.Plan {
 	fresh := s.fresh
-	if fresh == nil || s.attempt == maxAttempts || fresh.UID != s.node.UID || fresh.Ready != s.node.Ready ||
+	if fresh == nil || s.attempt == check.MaxPatchAttempts || fresh.UID != s.node.UID || fresh.Ready != s.node.Ready ||
 		!maps.Equal(tenantLabels(fresh), tenantLabels(s.node)) || !s.check.InScope(fresh) {
 		return nil
 	}

@@ -1,0 +1,29 @@
+package check
+
+import (
+	"context"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/plan"
+)
+
+// MaxPatchAttempts bounds the patches for a node that someone else keeps changing.
+const MaxPatchAttempts = 4
+
+// SendNodePatch is the Send of a step that patches a node. After a conflict it
+// also returns the node as it is now, so that the check can plan it again.
+func SendNodePatch(ctx context.Context, client *cluster.Client, node *cluster.Node, edits cluster.NodeEdits) (result plan.Result, fresh *cluster.Node) {
+	_, err := client.PatchNode(ctx, node, edits)
+	switch {
+	case apierrors.IsConflict(err):
+		if fresh, err = client.GetNode(ctx, node.Name); err != nil && !cluster.IsGone(err) {
+			return plan.Unread(err), nil
+		}
+		return plan.Changed("the node changed since it was read"), fresh
+	case cluster.IsGone(err):
+		return plan.Changed("the node is gone"), nil
+	}
+	return plan.Wrote(err), nil
+}
