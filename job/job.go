@@ -116,3 +116,8 @@ func (inv *invocation) connect() (*cluster.Client, error) {
 	}
 	return client, nil
 }
+
+func (inv *invocation) say(format string, args ...any) error {
+	_, err := fmt.Fprintf(inv.stdout, format+"\n", args...)
+	return err
+}

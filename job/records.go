@@ -11,7 +11,6 @@ import (
 	"github.com/nodemend/nodemend/job/internal/glob"
 	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/parallel"
-	"github.com/nodemend/nodemend/job/internal/policy"
 	"github.com/nodemend/nodemend/job/internal/track"
 	"github.com/nodemend/nodemend/report"
 )
@@ -75,28 +74,4 @@ func (inv *invocation) editLedger(ctx context.Context, what string, edit func(*c
 		return err
 	}
 	return inv.say("Done: %s.", what)
-}
-
-func exportCommand(ctx context.Context, inv *invocation) error {
-	var s session
-	if err := s.prepare(inv); err != nil {
-		return err
-	}
-	if err := s.recall(ctx); err != nil {
-		if inv.Owned || ctx.Err() != nil {
-			return err
-		}
-		inv.log.Warn("exporting living nodes only", "error", err)
-	}
-	exported, err := nodemeta.Export(ctx, s.newWorld(), inv.operands, inv.Owned)
-	if err != nil {
-		return errors.Join(err, s.ledger.Damage())
-	}
-	// The export is printed even so: the living nodes' keys are what someone would rescue.
-	return errors.Join(policy.Write(inv.stdout, exported), s.ledger.Damage())
-}
-
-func (inv *invocation) say(format string, args ...any) error {
-	_, err := fmt.Fprintf(inv.stdout, format+"\n", args...)
-	return err
 }

@@ -3,8 +3,6 @@ package cluster
 
 import (
 	"cmp"
-	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -28,7 +26,6 @@ const (
 	Manager = "nodemend"
 
 	defaultNamespace = "nodemend"
-	ownNamespaceFile = "/var/run/secrets/kubernetes.io/serviceaccount/namespace"
 )
 
 // Target says which cluster to talk to. Every field may be empty.
@@ -110,35 +107,6 @@ func loadConfig(target Target) (*rest.Config, string, error) {
 		return nil, "", fmt.Errorf("kubeconfig: %w", err)
 	}
 	return config, name, nil
-}
-
-func ownNamespace() string {
-	text, _ := os.ReadFile(ownNamespaceFile) // absent outside a pod
-	return strings.TrimSpace(string(text))
-}
-
-// boundPod reads the pod's UID from a service account token. A hostNetwork pod
-// has the node's hostname, so the token is the only source that needs no setting.
-func boundPod(token string) types.UID {
-	parts := strings.Split(token, ".")
-	if len(parts) != 3 {
-		return ""
-	}
-	payload, err := base64.RawURLEncoding.DecodeString(parts[1])
-	if err != nil {
-		return ""
-	}
-	var claims struct {
-		Kubernetes struct {
-			Pod struct {
-				UID types.UID `json:"uid"`
-			} `json:"pod"`
-		} `json:"kubernetes.io"`
-	}
-	if json.Unmarshal(payload, &claims) != nil {
-		return ""
-	}
-	return claims.Kubernetes.Pod.UID
 }
 
 func withoutCredentials(server string) string {

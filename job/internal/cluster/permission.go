@@ -2,13 +2,11 @@ package cluster
 
 import (
 	"context"
-	"encoding/json"
 	"path"
 	"slices"
 	"strings"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
-	"k8s.io/apimachinery/pkg/version"
 
 	"github.com/nodemend/nodemend/job/internal/permit"
 )
@@ -77,17 +75,4 @@ func (c *Client) May(ctx context.Context, p Permission) (bool, error) {
 		}},
 	})
 	return err == nil && review.Status.Allowed, err
-}
-
-// ServerVersion returns the Kubernetes release, such as v1.34.3.
-func (c *Client) ServerVersion(ctx context.Context) (string, error) {
-	body, err := c.rest.Get().AbsPath("/version").Do(ctx).Raw()
-	if err != nil {
-		return "", err
-	}
-	var info version.Info
-	if json.Unmarshal(body, &info) != nil || info.GitVersion == "" {
-		return "", errNotAPI
-	}
-	return info.GitVersion, nil
 }

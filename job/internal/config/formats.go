@@ -51,24 +51,3 @@ func validatePort(u *url.URL) error {
 	}
 	return nil
 }
-
-// redact hides the parts of a URL that can hold credentials. It works on the text,
-// because a URL that is being complained about may not parse.
-func redact(text string) string {
-	var scheme string
-	if before, after, found := strings.Cut(text, "://"); found && !strings.ContainsAny(before, ":@") {
-		scheme, text = before+"://", after
-	}
-	at, query := strings.LastIndex(text, "@"), strings.IndexAny(text, "?#")
-	if query >= 0 && query < at {
-		return scheme + hidden
-	}
-	// Without a scheme or a host's port, a question mark is a glob's.
-	if query >= 0 && (scheme != "" || strings.ContainsAny(text, ":=")) {
-		text = text[:query+1] + hidden
-	}
-	if at >= 0 {
-		text = hidden + text[at:]
-	}
-	return scheme + text
-}

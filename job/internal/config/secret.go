@@ -1,23 +1,17 @@
 package config
 
 import (
-	"crypto/x509"
 	"errors"
 	"fmt"
-	"io"
 	"net/url"
-	"os"
 	"strings"
 	"unicode"
 
 	"golang.org/x/net/http/httpguts"
-	textunicode "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 const (
 	hidden           = "***"
-	maxSettingFile   = 4 << 20
 	notAnEndpointURL = "must be a URL that starts with https:// or http://, with special characters in a password percent-encoded"
 )
 
@@ -61,7 +55,7 @@ type Endpoints []Endpoint
 
 // Set parses URLs separated by commas or lines.
 func (e *Endpoints) Set(text string) error {
-	for i, part := range strings.FieldsFunc(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
+	for i, part := range strings.FieldsFunc(text, isListSeparator) {
 		var endpoint Endpoint
 		if err := endpoint.Set(part); err != nil {
 			return fmt.Errorf("URL %d %w", i+1, err)
@@ -74,40 +68,23 @@ func (e *Endpoints) Set(text string) error {
 	return nil
 }
 
-// Roots are the system's certificate authorities with those of a file. The zero value is the system's alone.
-type Roots struct{ Pool *x509.CertPool }
-
-// Set reads a PEM file.
-func (r *Roots) Set(path string) error {
-	text, err := readSettingFile(path)
-	if err != nil {
-		return err
+// redact hides the parts of a URL that can hold credentials. It works on the text,
+// because a URL that is being complained about may not parse.
+func redact(text string) string {
+	var scheme string
+	if before, after, found := strings.Cut(text, "://"); found && !strings.ContainsAny(before, ":@") {
+		scheme, text = before+"://", after
 	}
-	if r.Pool, err = x509.SystemCertPool(); err != nil {
-		r.Pool = x509.NewCertPool()
+	at, query := strings.LastIndex(text, "@"), strings.IndexAny(text, "?#")
+	if query >= 0 && query < at {
+		return scheme + hidden
 	}
-	if !r.Pool.AppendCertsFromPEM([]byte(text)) {
-		return errors.New("the file holds no PEM certificate")
+	// Without a scheme or a host's port, a question mark is a glob's.
+	if query >= 0 && (scheme != "" || strings.ContainsAny(text, ":=")) {
+		text = text[:query+1] + hidden
 	}
-	return nil
-}
-
-// readSettingFile takes a byte-order mark, UTF-16 and a closing newline in its stride.
-// Its errors leave out the path, in case the secret itself was given in its place.
-func readSettingFile(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", fmt.Errorf("the file cannot be read: %w", errors.Unwrap(err))
+	if at >= 0 {
+		text = hidden + text[at:]
 	}
-	defer file.Close()
-	decoder := textunicode.BOMOverride(textunicode.UTF8.NewDecoder())
-	data, err := io.ReadAll(transform.NewReader(io.LimitReader(file, maxSettingFile), decoder))
-	text := strings.TrimSpace(string(data))
-	switch {
-	case err != nil:
-		return "", fmt.Errorf("the file cannot be read: %w", errors.Unwrap(err))
-	case text == "":
-		return "", errors.New("the file is empty")
-	}
-	return text, nil
+	return scheme + text
 }

@@ -1,0 +1,62 @@
+package netbird
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+)
+
+// document is a JSON object that keeps the fields which nodemend does not know.
+type document map[string]json.RawMessage
+
+func encode[T any](value T) json.RawMessage {
+	text, err := json.Marshal(value)
+	if err != nil {
+		panic(err) // every value here was decoded from JSON, or is built of plain ones
+	}
+	return text
+}
+
+// decoded is zero for a field that is absent or of another type.
+func decoded[T any](text json.RawMessage) (value T) {
+	_ = json.Unmarshal(text, &value)
+	return value
+}
+
+func newService(marker, domain string, enabled bool) document {
+	return document{
+		"name": encode(marker), "domain": encode(domain), "mode": encode("http"), "enabled": encode(enabled),
+		"pass_host_header": encode(false), "rewrite_redirects": encode(false),
+	}
+}
+
+// withTargets returns the request that changes a service's targets and nothing
+// else. A PUT resets whatever is left out, so all the rest is carried over.
+func (d document) withTargets(wanted []target) document {
+	earlier := map[string]document{}
+	for _, old := range decoded[[]document](d["targets"]) {
+		earlier[cmp.Or(decoded[string](old["path"]), "/")] = old
+	}
+	targets := make([]document, len(wanted))
+	for i, t := range wanted {
+		next := document{"enabled": encode(true)}
+		maps.Copy(next, earlier[t.Path])
+		if decoded[string](next["target_id"]) != t.ID {
+			delete(next, "host") // the server fills it in
+		}
+		maps.Copy(next, decoded[document](encode(t)))
+		if t.Path != "/" { // or the proxy would strip the prefix
+			options := document{}
+			maps.Copy(options, decoded[document](next["options"]))
+			options["path_rewrite"] = encode("preserve")
+			next["options"] = encode(options)
+		}
+		targets[i] = next
+	}
+	request := maps.Clone(d)
+	request["targets"] = encode(targets)
+	for _, readOnly := range []string{"id", "meta", "proxy_cluster", "port_auto_assigned", "terminated"} {
+		delete(request, readOnly)
+	}
+	return request
+}
