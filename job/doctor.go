@@ -13,6 +13,7 @@ import (
 	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/parallel"
+	"github.com/nodemend/nodemend/job/internal/phrase"
 	"github.com/nodemend/nodemend/job/internal/sink"
 	"github.com/nodemend/nodemend/report"
 )
@@ -136,7 +137,7 @@ func (d *doctor) examinePermissions(ctx context.Context) {
 
 // examineChecks makes a dry pass as configured, and another over every hostNetwork pod.
 func (d *doctor) examineChecks(ctx context.Context) {
-	d.ledger, d.notes = ledger.Empty(d.client.Namespace), ledger.NoNotes()
+	d.startBlank()
 	d.tellErrors("ledger", d.recall(ctx))
 	dryPass := func(selector config.PodSelector) passResult {
 		inv := *d.invocation
@@ -162,11 +163,11 @@ func (d *doctor) examineChecks(ctx context.Context) {
 	}
 	selected := map[string]bool{}
 	for _, f := range configured.findings {
-		selected[objectOf(f)] = true
+		selected[phrase.Object(f)] = true
 	}
 	for _, f := range dryPass(config.PodSelector{All: true}).findings {
-		if f.Check == report.CheckPodIP && !selected[objectOf(f)] {
-			d.tell(gradeWarning, "selector", "%s is stale (%s), but POD_SELECTOR misses it; label its template nodemend.io/repair=true, or widen the selector", objectOf(f), f.Message)
+		if f.Check == report.CheckPodIP && !selected[phrase.Object(f)] {
+			d.tell(gradeWarning, "selector", "%s is stale (%s), but POD_SELECTOR misses it; label its template nodemend.io/repair=true, or widen the selector", phrase.Object(f), f.Message)
 		}
 	}
 }

@@ -5,8 +5,6 @@ import (
 	"time"
 
 	"github.com/nodemend/nodemend/job/internal/sink"
-	"github.com/nodemend/nodemend/job/internal/track"
-	"github.com/nodemend/nodemend/report"
 )
 
 // notify tells the sinks, once the Lease is free again.
@@ -25,14 +23,6 @@ func (r *run) notify(ctx context.Context) {
 	r.warn(sink.New(&r.Settings).Send(ctx, news)...)
 }
 
-// openFindings reads them only for the sinks that use them.
-func (r *run) openFindings() []report.Finding {
-	if len(r.AlertmanagerURL) == 0 && !r.PushgatewayURL.IsSet() && !r.SlackURL.IsSet() {
-		return nil
-	}
-	return track.OpenFindings(r.ledger).All()
-}
-
 // recallOpenAlerts lets a skipped run renew the alerts, so that they do not lapse during a long run.
 func (r *run) recallOpenAlerts(ctx context.Context) {
 	if len(r.AlertmanagerURL) == 0 {
@@ -42,6 +32,6 @@ func (r *run) recallOpenAlerts(ctx context.Context) {
 		r.warnOf(err, "; the open alerts were not renewed")
 		return
 	}
-	open := r.openFindings()
+	open := r.findings.All()
 	r.open = &sink.Open{Before: open, Now: open}
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/plan"
-	"github.com/nodemend/nodemend/job/internal/track"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -21,7 +20,6 @@ const checkStamp = "check/"
 type pass struct {
 	run   *run
 	world *check.World
-	open  *track.Findings
 	plans map[report.CheckName]plan.Plan
 	passResult
 }
@@ -39,7 +37,7 @@ type passResult struct {
 
 // pass does the six steps of a run. work ends at the deadline, and windUp a little later.
 func (r *run) pass(work, windUp context.Context) passResult {
-	p := &pass{run: r, world: r.newWorld(), open: track.OpenFindings(r.ledger)}
+	p := &pass{run: r, world: r.newWorld()}
 	observed := p.observe(work)
 	planned := p.plan(observed)
 	limited := p.limit(planned)
@@ -89,7 +87,7 @@ func (p *pass) limit(all plan.Plan) plan.Plan {
 			limited.Hold(verdict, fix.Findings...)
 			continue
 		}
-		fix.FailedAt = p.open.FailedAt(fix.Findings[0])
+		fix.FailedAt = p.run.findings.FailedAt(fix.Findings[0])
 		limited.Fixes = append(limited.Fixes, fix)
 	}
 	return limited
@@ -125,7 +123,7 @@ func (p *pass) remember(ctx context.Context, made []*plan.Fix) {
 	for _, fix := range made {
 		p.world.History.Record(fix.Touches(), now)
 	}
-	if err := p.open.Update(p.findings, p.checked(now), now); is[*ledger.DamageError](err) {
+	if err := r.findings.Update(p.findings, p.checked(now), now); is[*ledger.DamageError](err) {
 		r.log.Debug("a finding was not stored", "error", err) // the damage is reported below
 	} else if err != nil {
 		p.warnings = append(p.warnings, noticesOf(err)...)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/nodemend/nodemend/job/internal/config"
+	"github.com/nodemend/nodemend/job/internal/phrase"
 	"github.com/nodemend/nodemend/job/internal/policy"
 )
 
@@ -28,11 +29,7 @@ func describePolicies(policies *policy.Set) string {
 	}
 	var each []string
 	for _, p := range policies.Policies {
-		noun := "rules"
-		if len(p.Rules) == 1 {
-			noun = "rule"
-		}
-		each = append(each, fmt.Sprintf("%s (%s, %d %s)", p.Name, p.Source, len(p.Rules), noun))
+		each = append(each, fmt.Sprintf("%s (%s, %s)", p.Name, p.Source, phrase.Count(len(p.Rules), "rule")))
 	}
 	return strings.Join(each, ", ")
 }
@@ -41,7 +38,7 @@ func (s *session) describeLedger() string {
 	if !s.recalled {
 		return "none: namespace " + s.client.Namespace + " could not be read"
 	}
-	return fmt.Sprintf("namespace %s, %d records", s.client.Namespace, s.records)
+	return fmt.Sprintf("namespace %s, %s", s.client.Namespace, phrase.Count(s.records, "record"))
 }
 
 // preferText makes text the default of a command that a person types.

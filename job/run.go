@@ -116,7 +116,7 @@ func (r *run) mend(work, windUp context.Context) error {
 		}
 		r.warnOf(err, "; the plan goes on as if this were a first run")
 	}
-	before := r.openFindings()
+	before := r.findings.All()
 	last := r.pass(work, windUp)
 	if r.UntilClean && !r.DryRun {
 		last = r.repeat(work, windUp, last)
@@ -125,7 +125,7 @@ func (r *run) mend(work, windUp context.Context) error {
 		}
 	}
 	r.summary.Scanned, r.summary.Findings = last.scanned, last.findings
-	r.paused, r.open = last.paused, &sink.Open{Before: before, Now: r.openFindings()}
+	r.paused, r.open = last.paused, &sink.Open{Before: before, Now: r.findings.All()}
 	maps.Copy(r.summary.Checks, last.checks)
 	r.warn(last.warnings...)
 	return errors.Join(last.errors...)

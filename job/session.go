@@ -24,6 +24,8 @@ type session struct {
 	lease  *ledger.Lease
 	ledger *ledger.Ledger
 	notes  *ledger.Notes
+	// findings are the ledger's open ones.
+	findings *track.Findings
 	// holder is whoever else held the Lease when the notes were read.
 	holder string
 	// recalled is set once the ledger has been read, and records is how many it held then.
@@ -40,8 +42,14 @@ func (s *session) prepare(inv *invocation) (err error) {
 	if s.client, err = inv.connect(); err != nil {
 		return err
 	}
-	s.ledger, s.notes = ledger.Empty(s.client.Namespace), ledger.NoNotes()
+	s.startBlank()
 	return nil
+}
+
+// startBlank gives the session the memory of a first run.
+func (s *session) startBlank() {
+	s.ledger, s.notes = ledger.Empty(s.client.Namespace), ledger.NoNotes()
+	s.findings = track.OpenFindings(s.ledger)
 }
 
 func (s *session) lock(ctx context.Context, wait time.Duration) (err error) {
@@ -57,7 +65,7 @@ func (s *session) recall(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.ledger, s.recalled = stored, true
+	s.ledger, s.findings, s.recalled = stored, track.OpenFindings(stored), true
 	s.records, _ = stored.Size()
 	if s.lease == nil {
 		s.notes, s.holder, err = ledger.ReadNotes(ctx, s.client)

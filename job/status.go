@@ -16,7 +16,7 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/ledger"
-	"github.com/nodemend/nodemend/job/internal/track"
+	"github.com/nodemend/nodemend/job/internal/phrase"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -43,7 +43,7 @@ func statusCommand(ctx context.Context, inv *invocation) error {
 	}
 	current := status{
 		Kind: "nodemend.status", LastRun: s.notes.LastRun, Holder: s.holder,
-		Findings: append([]report.Finding{}, track.OpenFindings(s.ledger).All()...),
+		Findings: append([]report.Finding{}, s.findings.All()...),
 		Fixes:    append([]ledger.Fix{}, s.notes.Fixes...),
 	}
 	var pauseErr, printErr error
@@ -85,7 +85,7 @@ func (s status) writeText(w io.Writer, namespace string, now time.Time) error {
 	row(fmt.Sprintf("Open findings: %d", len(s.Findings)))
 	var hints []string
 	for _, f := range s.Findings {
-		row("  "+objectOf(f), string(f.Code), fmt.Sprintf("%s (%s)", f.Outcome, f.Reason), ago(f.Since), f.Message)
+		row("  "+phrase.Object(f), string(f.Code), fmt.Sprintf("%s (%s)", f.Outcome, f.Reason), ago(f.Since), f.Message)
 		if hint := fmt.Sprintf("  %s: %s", f.Reason, f.Hint); f.Hint != "" && !slices.Contains(hints, hint) {
 			hints = append(hints, hint)
 		}
@@ -97,13 +97,9 @@ func (s status) writeText(w io.Writer, namespace string, now time.Time) error {
 	row()
 	row(fmt.Sprintf("Recent fixes: %d", len(s.Fixes)))
 	for _, f := range slices.Backward(s.Fixes) {
-		row("  "+objectOf(f.Finding), string(f.Code), ago(f.At), f.Message)
+		row("  "+phrase.Object(f.Finding), string(f.Code), ago(f.At), f.Message)
 	}
 	return table.Flush()
-}
-
-func objectOf(f report.Finding) string {
-	return f.Kind + " " + strings.TrimPrefix(f.Namespace+"/"+f.Name, "/")
 }
 
 // printable keeps a server's message from breaking a row or steering the terminal.

@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/phrase"
 	"github.com/nodemend/nodemend/job/internal/plan"
 	"github.com/nodemend/nodemend/report"
 )
@@ -58,12 +59,7 @@ func eventNote(findings []report.Finding) string {
 			}
 		}
 	}
-	note := strings.Join(parts, "; ")
-	if len(note) > maxNoteBytes {
-		const ellipsis = "..."
-		note = strings.ToValidUTF8(note[:maxNoteBytes-len(ellipsis)], "") + ellipsis
-	}
-	return note
+	return phrase.Clip(strings.Join(parts, "; "), maxNoteBytes)
 }
 
 // noteEventError warns once: the cause is the same for every fix, and no reason to fail a run.

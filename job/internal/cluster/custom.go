@@ -7,8 +7,22 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 )
+
+// Identity is the part of a custom object's metadata that a guarded write needs.
+type Identity struct {
+	Namespace       string    `json:"namespace"`
+	Name            string    `json:"name"`
+	UID             types.UID `json:"uid"`
+	ResourceVersion string    `json:"resourceVersion"`
+}
+
+// As names this incarnation of the object.
+func (i Identity) As(resource Resource) Ref {
+	return resource.Named(i.Namespace, i.Name).WithUID(i.UID)
+}
 
 // Broken is a custom object that does not fit the type which a check reads it into.
 type Broken struct {

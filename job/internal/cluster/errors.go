@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 
+	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,6 +18,20 @@ import (
 // A 404 page from a proxy says no such thing.
 func IsGone(err error) bool {
 	return apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err)
+}
+
+// IgnoreGone is for a deletion, which does not mind if the garbage collector came first.
+func IgnoreGone(err error) error {
+	if IsGone(err) {
+		return nil
+	}
+	return err
+}
+
+// IsOvertaken reports whether a guarded write failed because the object, or its
+// Namespace, is no longer as it was read.
+func IsOvertaken(err error) bool {
+	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || IsGone(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
 }
 
 // WasRefused reports whether a write certainly did not land. After any other

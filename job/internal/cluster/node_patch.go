@@ -15,13 +15,6 @@ import (
 // NodeEdits gives keys their new values. Nil removes a key.
 type NodeEdits map[nodekey.Key]*string
 
-// MetadataPatch is the metadata of a merge patch, which fails if the object has changed.
-type MetadataPatch struct {
-	ResourceVersion string             `json:"resourceVersion"`
-	Labels          map[string]*string `json:"labels,omitempty"`
-	Annotations     map[string]*string `json:"annotations,omitempty"`
-}
-
 type nodePatch struct {
 	Metadata MetadataPatch `json:"metadata"`
 	Spec     struct {

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"time"
@@ -86,11 +85,7 @@ func (c *Client) request(method string, ref Ref) *rest.Request {
 }
 
 func withJSON[T any](req *rest.Request, body T) *rest.Request {
-	text, err := json.Marshal(body)
-	if err != nil {
-		panic(err) // every body is a struct of plain values
-	}
-	return req.SetHeader("Content-Type", runtime.ContentTypeJSON).Body(text)
+	return req.SetHeader("Content-Type", runtime.ContentTypeJSON).Body([]byte(JSON(body)))
 }
 
 func send[T any](ctx context.Context, req *rest.Request, verb string, ref Ref) (*T, error) {

@@ -11,6 +11,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/phrase"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -79,13 +80,7 @@ func (n *Notes) Record(summary report.Summary, now time.Time) {
 }
 
 // Shorten bounds a message that is to be stored, since a server's can be of any length.
-func Shorten(message string) string {
-	const limit = 600
-	if len(message) <= limit {
-		return message
-	}
-	return strings.ToValidUTF8(message[:limit], "") + "..."
-}
+func Shorten(message string) string { return phrase.Clip(message, 600) }
 
 // NoNotes returns the notes of a cluster that has seen no run.
 func NoNotes() *Notes { return &Notes{Stamps: Stamps{}} }

@@ -4,12 +4,14 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/nodemend/nodemend/job/internal/glob"
 	"github.com/nodemend/nodemend/report"
 )
 
 // systemDomains hold other systems' keys, and so do their subdomains.
-var systemDomains = setOf(
+var systemDomains = sets.New(
 	// Kubernetes
 	"kubernetes.io", "k8s.io",
 	// clouds
@@ -79,18 +81,10 @@ func (k Key) System(onCloud bool) bool {
 func (k Key) inSystemDomain() bool {
 	domain, _, more := strings.Cut(k.Name, "/")
 	for more {
-		if systemDomains[domain] {
+		if systemDomains.Has(domain) {
 			return true
 		}
 		_, domain, more = strings.Cut(domain, ".")
 	}
 	return false
-}
-
-func setOf(items ...string) map[string]bool {
-	set := make(map[string]bool, len(items))
-	for _, item := range items {
-		set[item] = true
-	}
-	return set
 }

@@ -39,12 +39,20 @@ func (p *Plan) Hold(verdict Verdict, findings ...report.Finding) {
 	}
 }
 
+// HoldFixes turns every fix into a report.
+func (p *Plan) HoldFixes(verdict Verdict) {
+	for _, fix := range p.Fixes {
+		p.Hold(verdict, fix.Findings...)
+	}
+	p.Fixes = nil
+}
+
 // Fix mends one object.
 type Fix struct {
 	Object cluster.Ref
 	// Findings are what the fix mends. There is at least one, and the gate sets their outcome.
 	Findings []report.Finding
-	// Subjects default to the findings' codes on the object.
+	// Subjects must have keys. Their Object defaults to the fix's, under its check.
 	Subjects Subjects
 	// Action is the UpperCamelCase reason of the Event that records the fix.
 	Action string
@@ -80,10 +88,6 @@ func (f *Fix) Touches() Subjects {
 	subjects := f.Subjects
 	if subjects.Object == "" {
 		subjects.Object = string(f.Check()) + "/" + f.Object.String()
-		for _, finding := range f.Findings {
-			subjects.Keys = append(subjects.Keys, string(finding.Code))
-		}
-		subjects.Keys = slices.Compact(slices.Sorted(slices.Values(subjects.Keys)))
 	}
 	return subjects
 }

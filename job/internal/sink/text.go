@@ -2,16 +2,16 @@ package sink
 
 import (
 	"fmt"
-	"path"
 	"strings"
 
+	"github.com/nodemend/nodemend/job/internal/phrase"
 	"github.com/nodemend/nodemend/report"
 )
 
 const maxLineBytes = 300
 
 func describe(f report.Finding) string {
-	object := f.Kind + " " + path.Join(f.Namespace, f.Name)
+	object := phrase.Object(f)
 	if f.Node != "" && f.Node != f.Name {
 		object += " on " + f.Node
 	}
@@ -20,10 +20,7 @@ func describe(f report.Finding) string {
 
 // oneLine keeps a message from passing for several, and bounds it.
 func oneLine(text string) string {
-	if text = strings.Join(strings.Fields(text), " "); len(text) > maxLineBytes {
-		return strings.ToValidUTF8(text[:maxLineBytes], "") + "..."
-	}
-	return text
+	return phrase.Clip(strings.Join(strings.Fields(text), " "), maxLineBytes)
 }
 
 // listed joins the first lines, and counts the rest.

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/permit"
 	"github.com/nodemend/nodemend/job/internal/web"
@@ -133,7 +134,7 @@ func (a *api) exchange(ctx context.Context, method, id string, request document)
 		address = address.JoinPath(url.PathEscape(id))
 	}
 	if request != nil {
-		payload = encode(request)
+		payload = cluster.JSON(request)
 	}
 	req, err := http.NewRequestWithContext(ctx, method, address.String(), bytes.NewReader(payload))
 	if err != nil {

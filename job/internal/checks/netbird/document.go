@@ -4,18 +4,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
+
+	"github.com/nodemend/nodemend/job/internal/cluster"
 )
 
 // document is a JSON object that keeps the fields which nodemend does not know.
 type document map[string]json.RawMessage
-
-func encode[T any](value T) json.RawMessage {
-	text, err := json.Marshal(value)
-	if err != nil {
-		panic(err) // every value here was decoded from JSON, or is built of plain ones
-	}
-	return text
-}
 
 // decoded is zero for a field that is absent or of another type.
 func decoded[T any](text json.RawMessage) (value T) {
@@ -25,8 +19,8 @@ func decoded[T any](text json.RawMessage) (value T) {
 
 func newService(marker, domain string, enabled bool) document {
 	return document{
-		"name": encode(marker), "domain": encode(domain), "mode": encode("http"), "enabled": encode(enabled),
-		"pass_host_header": encode(false), "rewrite_redirects": encode(false),
+		"name": cluster.JSON(marker), "domain": cluster.JSON(domain), "mode": cluster.JSON("http"), "enabled": cluster.JSON(enabled),
+		"pass_host_header": cluster.JSON(false), "rewrite_redirects": cluster.JSON(false),
 	}
 }
 
@@ -39,22 +33,22 @@ func (d document) withTargets(wanted []target) document {
 	}
 	targets := make([]document, len(wanted))
 	for i, t := range wanted {
-		next := document{"enabled": encode(true)}
+		next := document{"enabled": cluster.JSON(true)}
 		maps.Copy(next, earlier[t.Path])
 		if decoded[string](next["target_id"]) != t.ID {
 			delete(next, "host") // the server fills it in
 		}
-		maps.Copy(next, decoded[document](encode(t)))
+		maps.Copy(next, decoded[document](cluster.JSON(t)))
 		if t.Path != "/" { // or the proxy would strip the prefix
 			options := document{}
 			maps.Copy(options, decoded[document](next["options"]))
-			options["path_rewrite"] = encode("preserve")
-			next["options"] = encode(options)
+			options["path_rewrite"] = cluster.JSON("preserve")
+			next["options"] = cluster.JSON(options)
 		}
 		targets[i] = next
 	}
 	request := maps.Clone(d)
-	request["targets"] = encode(targets)
+	request["targets"] = cluster.JSON(targets)
 	for _, readOnly := range []string{"id", "meta", "proxy_cluster", "port_auto_assigned", "terminated"} {
 		delete(request, readOnly)
 	}

@@ -3,6 +3,7 @@ package netbird
 import (
 	"slices"
 
+	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/plan"
 )
 
@@ -21,7 +22,7 @@ func (p *planner) addFinalizer(w *wish) {
 	}
 	object := w.as(httpRoutes)
 	p.guarded[object.UID] = []*plan.Fix{p.add("FinalizerAdded", object, about(object, codeFinalizerMissing, "it lacks the finalizer that lets nodemend clean up after it"),
-		p.patchMetadata(object, w.Metadata.ResourceVersion, "finalizers", encode(append(slices.Clone(w.Metadata.Finalizers), finalizer))))}
+		p.patchMetadata(object, w.Metadata.ResourceVersion, "finalizers", cluster.JSON(append(slices.Clone(w.Metadata.Finalizers), finalizer))))}
 }
 
 func (p *planner) removeFinalizers(w *wish) {
@@ -30,5 +31,5 @@ func (p *planner) removeFinalizers(w *wish) {
 	}
 	object, others := w.as(httpRoutes), slices.DeleteFunc(slices.Clone(w.Metadata.Finalizers), isFinalizer)
 	p.add("FinalizerRemoved", object, about(object, codeFinalizerLeftOver, "it is being deleted or has left NetBird, but still has NetBird's finalizer"),
-		p.patchMetadata(object, w.Metadata.ResourceVersion, "finalizers", encode(others)), p.cleanUp[object.UID]...)
+		p.patchMetadata(object, w.Metadata.ResourceVersion, "finalizers", cluster.JSON(others)), p.cleanUp[object.UID]...)
 }

@@ -55,10 +55,7 @@ func (c *routeCheck) Plan() plan.Plan {
 	}
 
 	if c.standBack != nil {
-		for _, fix := range p.Fixes {
-			p.Hold(*c.standBack, fix.Findings...)
-		}
-		p.Fixes = nil
+		p.HoldFixes(*c.standBack)
 	}
 	return p.Plan
 }
@@ -67,7 +64,7 @@ func (p *planner) add(action string, object cluster.Ref, finding report.Finding,
 	fix := &plan.Fix{
 		Object: object, Findings: []report.Finding{finding}, Action: action, Step: step, After: slices.Clone(after),
 		// The message holds the hostname and the targets, so only the very same fix counts towards a fight.
-		Subjects: plan.Subjects{Object: string(report.CheckNetbirdRoutes) + "/" + object.String(), Keys: []string{finding.Message}},
+		Subjects: plan.Subjects{Keys: []string{finding.Message}},
 	}
 	p.Fixes = append(p.Fixes, fix)
 	return fix

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nodemend/nodemend/job/internal/phrase"
 	"github.com/nodemend/nodemend/job/internal/plan"
 	"github.com/nodemend/nodemend/report"
 )
@@ -154,7 +155,7 @@ func (p *planner) publish(w *wish, domain string, targets []target) {
 	for _, b := range w.backends {
 		leads = append(leads, fmt.Sprintf("%s to %s:%d", b.path, b.service.Name, b.port))
 	}
-	finding := about(object, codeProxyDrift, fmt.Sprintf("%.400s", domain+" does not send "+strings.Join(leads, ", ")))
+	finding := about(object, codeProxyDrift, phrase.Clip(domain+" does not send "+strings.Join(leads, ", "), 400))
 	if verdict, held := cannotUpdate(live); held {
 		p.Hold(verdict, finding)
 		return

@@ -104,15 +104,12 @@ func (p *planner) maintainResource(live *networkResource, users []*wish) {
 	switch object := live.as(networkResources); {
 	case unused:
 		fix = p.add("ResourceDeleted", object, about(object, codeResourceLeftOver, "no route uses it"), write(func(ctx context.Context) error {
-			if err := p.Client.Delete(ctx, object, live.Metadata.ResourceVersion); !cluster.IsGone(err) {
-				return err
-			}
-			return nil
+			return cluster.IgnoreGone(p.Client.Delete(ctx, object, live.Metadata.ResourceVersion))
 		}), after...)
 	case !slices.EqualFunc(owners, live.Metadata.OwnerReferences, func(a, b metav1.OwnerReference) bool { return a.UID == b.UID }):
 		fix = p.add("OwnersChanged", object, about(object, codeResourceDrift, "its owners are not its Service and the routes that use it"),
-			p.patchMetadata(object, live.Metadata.ResourceVersion, "ownerReferences", encode(owners)), after...)
-		fix.Subjects.Keys = []string{fmt.Sprintf("%x", sha256.Sum256(encode(owners)))[:8]} // many new routes are no fight
+			p.patchMetadata(object, live.Metadata.ResourceVersion, "ownerReferences", cluster.JSON(owners)), after...)
+		fix.Subjects.Keys = []string{fmt.Sprintf("%x", sha256.Sum256(cluster.JSON(owners)))[:8]} // many new routes are no fight
 	default:
 		return
 	}

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+
+	"github.com/nodemend/nodemend/job/internal/cluster"
 )
 
 // proxyService is what the check compares of a proxy service. It holds no secret.
@@ -45,7 +47,7 @@ func (p *proxyService) protected() bool {
 		}
 	}
 	for _, limit := range p.Restrictions {
-		if !slices.Contains([]string{"null", "[]", `""`, `"off"`, "false"}, string(encode(limit))) {
+		if !slices.Contains([]string{"null", "[]", `""`, `"off"`, "false"}, string(cluster.JSON(limit))) {
 			return true
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
@@ -19,15 +18,15 @@ func (write) Settle(plan.Result) *plan.Plan { return nil }
 
 func (w write) Send(ctx context.Context) plan.Result {
 	err := w(ctx)
-	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || cluster.IsGone(err) {
-		return plan.Changed("it changed since it was read")
+	if cluster.IsOvertaken(err) {
+		return plan.Changed("it or its Namespace changed since it was read")
 	}
 	return plan.Wrote(err)
 }
 
 // patchMetadata replaces one list in an object's metadata, unless the object has changed.
 func (c *routeCheck) patchMetadata(object cluster.Ref, resourceVersion, field string, value json.RawMessage) write {
-	patch := map[string]document{"metadata": {"resourceVersion": encode(resourceVersion), field: value}}
+	patch := map[string]document{"metadata": {"resourceVersion": cluster.JSON(resourceVersion), field: value}}
 	return func(ctx context.Context) error {
 		_, err := cluster.Patch[Object](ctx, c.Client, object, types.MergePatchType, patch)
 		return err

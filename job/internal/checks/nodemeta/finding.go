@@ -7,6 +7,7 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
+	"github.com/nodemend/nodemend/job/internal/phrase"
 	"github.com/nodemend/nodemend/job/internal/plan"
 	"github.com/nodemend/nodemend/report"
 )
@@ -73,11 +74,11 @@ func driftFinding(node *cluster.Node, edits []edit) report.Finding {
 		switch n := len(some); {
 		case n == 0:
 		case why == declared:
-			parts = append(parts, fmt.Sprintf("%s %s from %s", countKeys(some), oneOrMany(n, "differs", "differ"), ruleNames(some)))
+			parts = append(parts, fmt.Sprintf("%s %s from %s", countKeys(some), phrase.OneOrMany(n, "differs", "differ"), ruleNames(some)))
 		case why == released:
-			parts = append(parts, fmt.Sprintf("%s %s no longer declared", countKeys(some), oneOrMany(n, "is", "are")))
+			parts = append(parts, fmt.Sprintf("%s %s no longer declared", countKeys(some), phrase.OneOrMany(n, "is", "are")))
 		case why == excluded:
-			parts = append(parts, fmt.Sprintf("%s %s excluded by %s", countKeys(some), oneOrMany(n, "is", "are"), ruleNames(some)))
+			parts = append(parts, fmt.Sprintf("%s %s excluded by %s", countKeys(some), phrase.OneOrMany(n, "is", "are"), ruleNames(some)))
 		default:
 			parts = append(parts, "the node has the "+nodekey.PendingName+" taint")
 		}
@@ -92,7 +93,7 @@ func ruleNames(edits []edit) string {
 	}
 	slices.Sort(names)
 	names = slices.Compact(names)
-	return oneOrMany(len(names), "rule ", "rules ") + sentence(names)
+	return phrase.OneOrMany(len(names), "rule ", "rules ") + phrase.List(names)
 }
 
 func conflictFinding(node *cluster.Node, c conflict) report.Finding {
@@ -118,25 +119,11 @@ func countKeys(edits []edit) string {
 	var parts []string
 	for _, field := range []report.Field{report.FieldLabel, report.FieldAnnotation, report.FieldTaint} {
 		if n := counts[field]; n > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s%s", n, field, oneOrMany(n, "", "s")))
+			parts = append(parts, phrase.Count(n, string(field)))
 		}
 	}
 	if counts[report.FieldCordon] > 0 {
 		parts = append(parts, nodekey.Cordon.String())
 	}
-	return sentence(parts)
-}
-
-func oneOrMany(n int, one, many string) string {
-	if n == 1 {
-		return one
-	}
-	return many
-}
-
-func sentence(items []string) string {
-	if last := len(items) - 1; last > 0 {
-		return strings.Join(items[:last], ", ") + " and " + items[last]
-	}
-	return strings.Join(items, "")
+	return phrase.List(parts)
 }

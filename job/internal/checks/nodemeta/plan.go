@@ -11,6 +11,7 @@ import (
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
+	"github.com/nodemend/nodemend/job/internal/phrase"
 	"github.com/nodemend/nodemend/job/internal/plan"
 	"github.com/nodemend/nodemend/report"
 )
@@ -58,7 +59,7 @@ func (c *metadataCheck) withhold(node *cluster.Node, e edit) *plan.Verdict {
 	}
 	if verdict, contested := c.History.Contested(subjectsOf(node, e)); contested {
 		if others := c.managers[node.Name].of(e.key); len(others) > 0 {
-			verdict.Detail = "it was last written by " + sentence(others)
+			verdict.Detail = "it was last written by " + phrase.List(others)
 		}
 		return &verdict
 	}

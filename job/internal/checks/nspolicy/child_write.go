@@ -64,10 +64,6 @@ func (f *familyOf[S]) create(ctx context.Context, client *cluster.Client, like *
 	return err
 }
 
-// delete does not mind if the garbage collector came first.
 func (f *familyOf[S]) delete(ctx context.Context, client *cluster.Client, live *child[S]) error {
-	if err := client.Delete(ctx, f.ref(live), live.ResourceVersion); !cluster.IsGone(err) {
-		return err
-	}
-	return nil
+	return cluster.IgnoreGone(client.Delete(ctx, f.ref(live), live.ResourceVersion))
 }

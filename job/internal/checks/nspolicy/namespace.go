@@ -29,7 +29,7 @@ func namespaceRef(namespace *metav1.ObjectMeta) cluster.Ref {
 
 func bindingEdit(namespace *metav1.ObjectMeta, bound *policy) *namespaceEdit {
 	labels, records := moveTo(bound.Spec.Level, namespace)
-	text := string(encode(record{Policy: bound.Name, Labels: records}))
+	text := string(cluster.JSON(record{Policy: bound.Name, Labels: records}))
 	return &namespaceEdit{namespace: namespace, labels: labels, record: &text, resourceVersion: namespace.ResourceVersion}
 }
 
@@ -59,18 +59,13 @@ func (e *namespaceEdit) write(code report.Code, message string) write {
 // recordFirst stores a record that lasts until the edit itself is sent.
 func (e *namespaceEdit) recordFirst(interim record) sender {
 	return func(ctx context.Context, client *cluster.Client) error {
-		return e.patch(ctx, client, nil, new(string(encode(interim))))
+		return e.patch(ctx, client, nil, new(string(cluster.JSON(interim))))
 	}
 }
 
 func (e *namespaceEdit) patch(ctx context.Context, client *cluster.Client, labels map[string]*string, recordText *string) error {
-	type metadata struct {
-		ResourceVersion string             `json:"resourceVersion"`
-		Labels          map[string]*string `json:"labels,omitempty"`
-		Annotations     map[string]*string `json:"annotations"`
-	}
-	patched, err := cluster.Patch[corev1.Namespace](ctx, client, namespaceRef(e.namespace), types.MergePatchType,
-		map[string]metadata{"metadata": {e.resourceVersion, labels, map[string]*string{recordAnnotation: recordText}}})
+	metadata := cluster.MetadataPatch{ResourceVersion: e.resourceVersion, Labels: labels, Annotations: map[string]*string{recordAnnotation: recordText}}
+	patched, err := cluster.Patch[corev1.Namespace](ctx, client, namespaceRef(e.namespace), types.MergePatchType, map[string]cluster.MetadataPatch{"metadata": metadata})
 	if err == nil {
 		e.resourceVersion = patched.ResourceVersion
 	}

@@ -19,7 +19,7 @@ func (c *policyCheck) Plan() plan.Plan {
 	p := plan.Plan{Warnings: c.warnings}
 	for _, b := range c.broken {
 		p.Hold(plan.Manual(report.ReasonInvalid, "correct the object; until then nodemend leaves it, and all that depends on it, as it is"),
-			about(b.Ref, codeUndecodable, "cannot be read: "+b.Err.Error()))
+			about(b.Ref, codeUndecodable, b.Err.Error()))
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.policies)) {
 		p.Add(c.policies[name].review(c.standBack != nil))
@@ -50,10 +50,7 @@ func (c *policyCheck) unlessHeld(namespace *metav1.ObjectMeta, p plan.Plan) plan
 		verdict = new(plan.Skipped(namespaceRef(namespace)))
 	}
 	if verdict != nil {
-		for _, fix := range p.Fixes {
-			p.Hold(*verdict, fix.Findings...)
-		}
-		p.Fixes = nil
+		p.HoldFixes(*verdict)
 	}
 	return p
 }

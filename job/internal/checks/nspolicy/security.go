@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 )
 
 const recordAnnotation = "nodemend.io/namespace-policy"
@@ -66,17 +67,17 @@ func moveTo(level securityLevel, namespace *metav1.ObjectMeta) (edits map[string
 		entry, recorded := stored.Labels[key]
 		wanted, isWanted := wantedLabels[key]
 		if !isWanted {
-			if recorded && holds(live, entry.Written) && !holds(entry.Original, entry.Written) {
+			if recorded && ptr.Equal(live, &entry.Written) && !ptr.Equal(entry.Original, &entry.Written) {
 				edits[key] = entry.Original
 			}
 			continue
 		}
-		if !holds(live, wanted) {
+		if !ptr.Equal(live, &wanted) {
 			edits[key] = &wanted
 		}
 		if recorded {
 			records[key] = labelRecord{Written: wanted, Original: entry.Original}
-		} else if !holds(live, wanted) {
+		} else if !ptr.Equal(live, &wanted) {
 			records[key] = labelRecord{Written: wanted, Original: live}
 		}
 	}
@@ -89,5 +90,3 @@ func valueOf(values map[string]string, key string) *string {
 	}
 	return nil
 }
-
-func holds(value *string, text string) bool { return value != nil && *value == text }

@@ -31,28 +31,15 @@ var errPruned = errors.New("unsupported by this CRD")
 
 // virtualCluster is a k3k Cluster.
 type virtualCluster struct {
-	Metadata struct {
-		Namespace       string    `json:"namespace"`
-		Name            string    `json:"name"`
-		UID             types.UID `json:"uid"`
-		ResourceVersion string    `json:"resourceVersion"`
-	} `json:"metadata"`
-	Status *clusterStatus `json:"status"`
+	Metadata cluster.Identity `json:"metadata"`
+	Status   *clusterStatus   `json:"status"`
 }
 
 type clusterStatus struct {
 	Policy fields `json:"policy"`
 }
 
-type patchOperation struct {
-	Op    string          `json:"op"`
-	Path  string          `json:"path"`
-	Value json.RawMessage `json:"value,omitempty"`
-}
-
-func (v *virtualCluster) ref() cluster.Ref {
-	return virtualClusters.Named(v.Metadata.Namespace, v.Metadata.Name).WithUID(v.Metadata.UID)
-}
+func (v *virtualCluster) ref() cluster.Ref { return v.Metadata.As(virtualClusters) }
 
 func (v *virtualCluster) applied() fields {
 	if v.Status == nil {
@@ -83,9 +70,9 @@ func (v *virtualCluster) wanted(bound *policy) fields {
 		delete(wanted, "nodeSelector")
 	}
 	if wanted["priorityClass"] == nil {
-		wanted["priorityClass"] = encode("")
+		wanted["priorityClass"] = cluster.JSON("")
 	}
-	wanted["name"] = encode(bound.Name)
+	wanted["name"] = cluster.JSON(bound.Name)
 	return wanted
 }
 
@@ -97,9 +84,9 @@ func (v *virtualCluster) follow(bound *policy) []write {
 		return nil
 	}
 	// A merge patch would keep the keys that a selector has lost.
-	operation := patchOperation{Op: "add", Path: "/status/policy", Value: encode(wanted)}
+	operation := cluster.Operation{Op: cluster.OpAdd, Path: "/status/policy", Value: cluster.JSON(wanted)}
 	if v.Status == nil {
-		operation.Path, operation.Value = "/status", encode(clusterStatus{Policy: wanted})
+		operation.Path, operation.Value = "/status", cluster.JSON(clusterStatus{Policy: wanted})
 	}
 	return v.writes(operation, wanted, fmt.Sprintf("status.policy differs from policy %s in %s", bound.Name, strings.Join(wrong, ", ")))
 }
@@ -109,14 +96,14 @@ func (v *virtualCluster) forget() []write {
 	if v.applied() == nil {
 		return nil
 	}
-	return v.writes(patchOperation{Op: "remove", Path: "/status/policy"}, nil, "it has a status.policy, but its Namespace is not bound")
+	return v.writes(cluster.Operation{Op: cluster.OpRemove, Path: "/status/policy"}, nil, "it has a status.policy, but its Namespace is not bound")
 }
 
-func (v *virtualCluster) writes(operation patchOperation, wanted fields, message string) []write {
+func (v *virtualCluster) writes(operation cluster.Operation, wanted fields, message string) []write {
 	// Unlike a failed "test", a stale resourceVersion is answered as a conflict.
-	guard := patchOperation{Op: "replace", Path: "/metadata/resourceVersion", Value: encode(v.Metadata.ResourceVersion)}
+	guard := cluster.Operation{Op: cluster.OpReplace, Path: "/metadata/resourceVersion", Value: cluster.JSON(v.Metadata.ResourceVersion)}
 	send := func(ctx context.Context, client *cluster.Client) error {
-		stored, err := cluster.Patch[virtualCluster](ctx, client, v.ref().Sub("status"), types.JSONPatchType, []patchOperation{guard, operation})
+		stored, err := cluster.Patch[virtualCluster](ctx, client, v.ref().Sub("status"), types.JSONPatchType, []cluster.Operation{guard, operation})
 		if err != nil {
 			return err
 		}

@@ -3,12 +3,8 @@ package nspolicy
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
-
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/plan"
@@ -39,16 +35,8 @@ func (w write) after(first sender) write {
 	return w
 }
 
-func encode[T any](value T) []byte {
-	text, err := json.Marshal(value)
-	if err != nil {
-		panic(err) // every value here was decoded from JSON, or is built of plain ones
-	}
-	return text
-}
-
 func digest[T any](value T) string {
-	sum := sha256.Sum256(encode(value))
+	sum := sha256.Sum256(cluster.JSON(value))
 	return fmt.Sprintf("%x", sum[:4])
 }
 
@@ -58,7 +46,7 @@ func (c *policyCheck) fix(object cluster.Ref, action string, writes ...write) *p
 	for _, w := range writes {
 		fix.Findings, goals = append(fix.Findings, w.finding), append(goals, w.object.String()+w.goal)
 	}
-	fix.Subjects = plan.Subjects{Object: string(report.CheckNamespacePolicy) + "/" + object.String(), Keys: []string{digest(goals)}}
+	fix.Subjects = plan.Subjects{Keys: []string{digest(goals)}}
 	return fix
 }
 
@@ -79,7 +67,7 @@ func (s *sequence) Send(ctx context.Context) plan.Result {
 			verdict := plan.Manual(report.ReasonUnsupported, "install a version of the CRD clusters.k3k.io that has these fields, or take them out of the policy")
 			verdict.Detail = err.Error()
 			return plan.Result{Verdict: verdict}
-		case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err), cluster.IsGone(err), apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
+		case cluster.IsOvertaken(err):
 			return plan.Changed(w.object.String() + " or its Namespace changed since it was read")
 		case err != nil:
 			return plan.Wrote(err)

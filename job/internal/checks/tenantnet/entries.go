@@ -70,8 +70,7 @@ func (c *tenantCheck) planEdits(t *tenant) (p plan.Plan) {
 func (c *tenantCheck) tenantFix(t *tenant, edits []entryEdit) *plan.Fix {
 	fix := &plan.Fix{
 		Object: t.ref(), Action: "TenantEntriesFixed",
-		Subjects: plan.Subjects{Object: string(report.CheckTenantNetwork) + "/" + t.ref().String()},
-		Step:     &tenantStep{check: c, tenant: t, edits: edits},
+		Step: &tenantStep{check: c, tenant: t, edits: edits},
 	}
 	for _, edit := range edits {
 		fix.Findings = append(fix.Findings, edit.finding)

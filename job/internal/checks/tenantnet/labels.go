@@ -59,7 +59,6 @@ func (c *tenantCheck) planLabels(node *cluster.Node, attempt int) (p plan.Plan) 
 	step := &labelStep{check: c, node: node, edits: cluster.NodeEdits{}, attempt: attempt}
 	fix := &plan.Fix{
 		Object: node.Ref(), Action: "TenantLabelsFixed", Step: step,
-		Subjects: plan.Subjects{Object: string(report.CheckTenantNetwork) + "/" + node.Ref().String()},
 	}
 	drift := labelDrift(node, c.members[node.Name])
 	for _, tenantName := range slices.Sorted(maps.Keys(drift)) {

@@ -1,8 +1,6 @@
 package tenantnet
 
 import (
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/nodemend/nodemend/job/internal/cluster"
 )
 
@@ -16,13 +14,8 @@ var tenantResource = cluster.Resource{Group: "jovik31.dev", Version: "v1alpha1",
 
 // tenant is the part of a Tenant that the check reads.
 type tenant struct {
-	Metadata struct {
-		Namespace       string    `json:"namespace"`
-		Name            string    `json:"name"`
-		UID             types.UID `json:"uid"`
-		ResourceVersion string    `json:"resourceVersion"`
-	} `json:"metadata"`
-	Spec struct {
+	Metadata cluster.Identity `json:"metadata"`
+	Spec     struct {
 		Name   string  `json:"name"`
 		VNI    int64   `json:"vni"`
 		Prefix int64   `json:"prefix"`
@@ -30,9 +23,7 @@ type tenant struct {
 	} `json:"spec"`
 }
 
-func (t *tenant) ref() cluster.Ref {
-	return tenantResource.Named(t.Metadata.Namespace, t.Metadata.Name).WithUID(t.Metadata.UID)
-}
+func (t *tenant) ref() cluster.Ref { return t.Metadata.As(tenantResource) }
 
 func (t *tenant) isDefault() bool {
 	return t.Metadata.Namespace == defaultTenantNamespace && t.Metadata.Name == defaultTenantName

@@ -13,21 +13,6 @@ import (
 	"github.com/nodemend/nodemend/job/internal/plan"
 )
 
-type operator string
-
-const (
-	opTest    operator = "test"
-	opReplace operator = "replace"
-	opRemove  operator = "remove"
-)
-
-// operation is one step of a JSON Patch.
-type operation struct {
-	Op    operator `json:"op"`
-	Path  string   `json:"path"`
-	Value string   `json:"value,omitempty"`
-}
-
 // tenantStep patches one Tenant.
 type tenantStep struct {
 	check  *tenantCheck
@@ -71,15 +56,18 @@ func (s *tenantStep) findReturned(ctx context.Context) error {
 	return nil
 }
 
-func (s *tenantStep) operations() []operation {
-	operations := []operation{{opTest, "/metadata/resourceVersion", s.tenant.Metadata.ResourceVersion}}
+func (s *tenantStep) operations() []cluster.Operation {
+	holds := func(path, value string) cluster.Operation {
+		return cluster.Operation{Op: cluster.OpTest, Path: path, Value: cluster.JSON(value)}
+	}
+	operations := []cluster.Operation{holds("/metadata/resourceVersion", s.tenant.Metadata.ResourceVersion)}
 	for _, edit := range s.edits {
 		path := fmt.Sprint("/spec/nodes/", edit.index)
-		change := operation{Op: opRemove, Path: path}
+		change := cluster.Operation{Op: cluster.OpRemove, Path: path}
 		if !edit.removes() {
-			change = operation{opReplace, path + "/nodeIP", edit.address.String()}
+			change = cluster.Operation{Op: cluster.OpReplace, Path: path + "/nodeIP", Value: cluster.JSON(edit.address)}
 		}
-		operations = append(operations, operation{opTest, path + "/name", edit.node}, change)
+		operations = append(operations, holds(path+"/name", edit.node), change)
 	}
 	return operations
 }

@@ -22,7 +22,7 @@ func blockingFindings(tenants []*tenant, broken []cluster.Broken) (findings []re
 	byName, bySpecName, byVNI := holders[string]{}, holders[string]{}, holders[int64]{}
 	for _, b := range broken {
 		byName.add(b.Ref.Name, b.Ref)
-		findings = append(findings, invalid(b.Ref, codeUnreadable, "", "it cannot be decoded: "+b.Err.Error(),
+		findings = append(findings, invalid(b.Ref, codeUnreadable, "", b.Err.Error(),
 			"edit the Tenant so that each field has the type that TenantCNI expects"))
 	}
 	for _, t := range tenants {
