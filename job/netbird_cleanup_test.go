@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/nodemend/nodemend/deploy/lab"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -75,4 +76,21 @@ func TestNetbirdKeepsASharedResource(t *testing.T) {
 	s.mend("GET DELETE", netbirdUnpublished, netbirdReowned, netbirdReleased)
 	s.wantResources("store blog")
 	s.wantProxies("b.example.com /=id-store:8080")
+}
+
+func TestNetbirdTakesNoOther404ForADeletedService(t *testing.T) {
+	s := netbirdPublishedScene(t)
+	s.remove(netbirdRoutes + "web")
+	revoked := func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		r.Header.Set("Authorization", "Token nbp_revoked")
+		next.ServeHTTP(w, r)
+	}
+	for says, fault := range map[string]lab.Fault{"NETBIRD_TOKEN": revoked, "not now": netbirdRefuse(http.StatusNotFound), "404": lab.Refuse(http.StatusNotFound)} {
+		s.use(on(http.MethodDelete, "", fault))
+		r := s.run().want(report.StatusFailed, "web proxy-left-over failed NotFound", "store resource-left-over deferred waiting", "web finalizer-left-over deferred waiting")
+		s.wantText(r.stdout, says)
+		s.wantText(s.ledger(), `"id":"`+s.onlyProxy().ID+`"`)
+	}
+	s.use(on(http.MethodGet, "", revoked))
+	s.wantText(s.wantHeld(report.StatusFailed).stdout, "NETBIRD_TOKEN")
 }

@@ -86,8 +86,17 @@ func TestNetbirdProtectedServiceComesBackDisabled(t *testing.T) {
 	s.editProxy(netbirdPassword)
 	s.wantHeld(report.StatusClean)
 	s.api.Remove(s.onlyProxy().ID)
-	s.run().want(report.StatusRepaired, netbirdPublished)
+	s.use(on(http.MethodPost, "", func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		netbirdAnswer(http.StatusUnprocessableEntity, `{"message": "weak password open-sesame"}`)(w, r, next)
+	}))
+	s.run().want(report.StatusFailed, "web proxy-missing failed UnprocessableEntity")
+	s.use(nil)
+	r := s.run().want(report.StatusRepaired, netbirdPublished)
 	wantEqual(t, "enabled", s.onlyProxy().Enabled, false)
+	lock := s.onlyProxy().Auth.PasswordAuth
+	if !lock.Enabled || len(lock.Password) < 20 || strings.Contains(r.stdout+r.stderr+s.ledger(), lock.Password) {
+		t.Errorf("want a long password that is kept nowhere, got %+v", lock)
+	}
 	s.wantHeld(report.StatusAttention, "web proxy-disabled manual invalid")
 	s.editProxy(`{"enabled": true}`)
 	s.wantHeld(report.StatusClean)

@@ -146,3 +146,12 @@ func TestNetbirdDryRunSendsOnlyGet(t *testing.T) {
 	s.wantSent("GET")
 	wantEqual(t, "writes", r.requests.Writes(), nil)
 }
+
+func TestNetbirdSaysThatItsClassIsMissing(t *testing.T) {
+	s := netbirdNewScene(t)
+	s.setGateway("netbird-private", netbirdAdmitsAll)
+	s.setRoute("web", netbirdHost, netbirdToStore)
+	s.wantText(s.wantHeld(report.StatusAttention, "web route-held manual invalid").stdout, "GatewayClass netbird-private", "gateway.netbird.io/controller")
+	s.setGateway("someone-elses", netbirdAdmitsAll)
+	s.wantHeld(report.StatusClean)
+}

@@ -131,7 +131,7 @@ func (s *netbirdScene) run(args ...string) result {
 	for _, request := range r.requests {
 		written += string(request.Body)
 	}
-	for _, secret := range []string{s.api.Token, "open-sesame"} {
+	for _, secret := range []string{s.api.Token, netbirdlab.TokenHash, "open-sesame"} {
 		if strings.Contains(written, secret) {
 			s.Fatalf("the secret %s is in:\n%s", secret, written)
 		}

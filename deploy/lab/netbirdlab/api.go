@@ -14,7 +14,12 @@ type refusal struct {
 	Code    int    `json:"code"`
 }
 
-var notFound = &refusal{"service not found", http.StatusNotFound}
+func notFound(id string) *refusal {
+	return &refusal{"service " + id + " not found", http.StatusNotFound}
+}
+
+// TokenHash stands for the hash that NetBird quotes of a token which it does not know.
+const TokenHash = "hash-of-the-token"
 
 // operation runs with the server locked.
 type operation func(id string, body []byte) (any, *refusal)
@@ -50,7 +55,10 @@ func (s *Server) serve(do operation) http.HandlerFunc {
 }
 
 func (s *Server) admit(r *http.Request) *refusal {
-	if r.Header.Get("Authorization") != "Token "+s.Token {
+	if given := r.Header.Get("Authorization"); given != "Token "+s.Token {
+		if strings.HasPrefix(given, "Token nbp_") { // well-formed, but unknown or revoked
+			return &refusal{"invalid token: pat: " + TokenHash + " not found", http.StatusNotFound}
+		}
 		return &refusal{"token invalid", http.StatusUnauthorized}
 	}
 	if s.limited && s.allowance == 0 {
@@ -71,7 +79,7 @@ func (s *Server) list(string, []byte) (any, *refusal) {
 func (s *Server) get(id string, _ []byte) (any, *refusal) {
 	at := s.index(id)
 	if at < 0 {
-		return nil, notFound
+		return nil, notFound(id)
 	}
 	return withoutSecrets(s.services[at]), nil
 }
@@ -88,7 +96,7 @@ func (s *Server) create(_ string, body []byte) (any, *refusal) {
 func (s *Server) replace(id string, body []byte) (any, *refusal) {
 	at := s.index(id)
 	if at < 0 {
-		return nil, notFound
+		return nil, notFound(id)
 	}
 	old := s.services[at]
 	if old["terminated"] == true {
@@ -110,7 +118,7 @@ func (s *Server) replace(id string, body []byte) (any, *refusal) {
 func (s *Server) delete(id string, _ []byte) (any, *refusal) {
 	at := s.index(id)
 	if at < 0 {
-		return nil, notFound
+		return nil, notFound(id)
 	}
 	s.services = slices.Delete(s.services, at, at+1)
 	return struct{}{}, nil

@@ -17,6 +17,7 @@ import (
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/permit"
+	"github.com/nodemend/nodemend/job/internal/phrase"
 	"github.com/nodemend/nodemend/job/internal/web"
 )
 
@@ -34,25 +35,31 @@ var (
 // refusal is an answer other than success.
 type refusal struct {
 	status int
-	// fromAPI is unset for a reply that something in front of NetBird may have made.
-	fromAPI bool
-	message string
+	// serviceGone needs NetBird's word on the very service, since a 404 has other causes too.
+	serviceGone bool
+	badToken    bool
+	message     string
 }
 
 func (r *refusal) Error() string {
 	text := fmt.Sprintf("it answered %d %s", r.status, http.StatusText(r.status))
-	if r.status == http.StatusUnauthorized || r.status == http.StatusForbidden {
-		return text + "; check NETBIRD_TOKEN and its user's role"
+	if r.badToken {
+		return text + "; check that NETBIRD_TOKEN is neither expired nor revoked, and that its user is an admin"
 	}
 	return strings.TrimSuffix(text+": "+r.message, ": ")
 }
 
-// statusOf is the status with which NetBird itself refused, or 0.
+// statusOf is the status with which a request was refused, or 0.
 func statusOf(err error) int {
-	if r, refused := errors.AsType[*refusal](err); refused && (r.fromAPI || r.status != http.StatusNotFound) {
+	if r, refused := errors.AsType[*refusal](err); refused {
 		return r.status
 	}
 	return 0
+}
+
+func isServiceGone(err error) bool {
+	r, refused := errors.AsType[*refusal](err)
+	return refused && r.serviceGone
 }
 
 // api is NetBird's management API.
@@ -99,7 +106,7 @@ func (a *api) service(ctx context.Context, method, id string, request document) 
 func (a *api) remove(ctx context.Context, id string) error {
 	body, err := a.call(ctx, http.MethodDelete, id, nil)
 	switch {
-	case statusOf(err) == http.StatusNotFound:
+	case isServiceGone(err):
 		return nil
 	case err == nil && len(body) > 0 && !json.Valid(body):
 		return fmt.Errorf("NetBird: %w", errUnexpectedReply)
@@ -119,9 +126,9 @@ func (a *api) call(ctx context.Context, method, id string, request document) ([]
 		return body, err
 	}
 	switch statusOf(err) {
-	case http.StatusBadRequest, http.StatusNotFound, http.StatusConflict, http.StatusPreconditionFailed, http.StatusUnprocessableEntity:
+	case http.StatusBadRequest, http.StatusConflict, http.StatusPreconditionFailed, http.StatusUnprocessableEntity:
 	default:
-		a.halted = true
+		a.halted = !isServiceGone(err)
 	}
 	return nil, fmt.Errorf("%s to NetBird: %w", method, err)
 }
@@ -159,13 +166,21 @@ func (a *api) exchange(ctx context.Context, method, id string, request document)
 	if resp.StatusCode == http.StatusOK {
 		return body, nil
 	}
+	return nil, a.refusalOf(resp.StatusCode, body, id, request)
+}
+
+func (a *api) refusalOf(status int, body []byte, id string, request document) *refusal {
 	var explanation struct {
 		Message string `json:"message"`
 	}
-	r := &refusal{status: resp.StatusCode, fromAPI: json.Unmarshal(body, &explanation) == nil}
-	// A PUT carries a service's custom headers, which its refusal could quote.
-	if method != http.MethodPut {
-		r.message = fmt.Sprintf("%.200s", strings.ReplaceAll(explanation.Message, a.token.Secret, "***"))
+	_ = json.Unmarshal(body, &explanation) // something in front of NetBird may answer in HTML
+	message := strings.ToLower(explanation.Message)
+	r := &refusal{status: status, serviceGone: status == http.StatusNotFound && id != "" && strings.Contains(message, strings.ToLower(id))}
+	// NetBird answers a revoked token with 404, and quotes its hash.
+	r.badToken = status == http.StatusUnauthorized || status == http.StatusForbidden || strings.HasPrefix(message, "invalid token")
+	// A refusal could quote a service's logins, or the custom headers that an update carries.
+	if carriesSecrets := request["auth"] != nil || request != nil && id != ""; !carriesSecrets {
+		r.message = phrase.Clip(strings.ReplaceAll(explanation.Message, a.token.Secret, "***"), 200)
 	}
-	return nil, r
+	return r
 }

@@ -59,6 +59,10 @@ func (c *routeCheck) attach(r *route, known bool) (a attachment, held *hold) {
 			continue
 		}
 		class := c.classes[name{Name: g.Spec.GatewayClassName}]
+		if class == nil && (g.Spec.GatewayClassName == publicClass || g.Spec.GatewayClassName == privateClass) {
+			// The operator's chart makes the classes only together with the flag that must be off.
+			return a, invalid("the GatewayClass "+g.Spec.GatewayClassName+" of its Gateway does not exist", "create it with controllerName: "+controllerName)
+		}
 		if class == nil {
 			missing = waitFor("the GatewayClass %s of its Gateway does not exist", g.Spec.GatewayClassName)
 		}

@@ -2,6 +2,7 @@ package netbird
 
 import (
 	"cmp"
+	"crypto/rand"
 	"encoding/json"
 	"maps"
 
@@ -17,11 +18,17 @@ func decoded[T any](text json.RawMessage) (value T) {
 	return value
 }
 
+// newService returns the request that creates a service. NetBird hands even a disabled
+// one to its proxy, so that gets a password which nobody knows.
 func newService(marker, domain string, enabled bool) document {
-	return document{
+	service := document{
 		"name": cluster.JSON(marker), "domain": cluster.JSON(domain), "mode": cluster.JSON("http"), "enabled": cluster.JSON(enabled),
 		"pass_host_header": cluster.JSON(false), "rewrite_redirects": cluster.JSON(false),
 	}
+	if !enabled {
+		service["auth"] = cluster.JSON(map[string]document{"password_auth": {"enabled": cluster.JSON(true), "password": cluster.JSON(rand.Text())}})
+	}
+	return service
 }
 
 // withTargets returns the request that changes a service's targets and nothing

@@ -138,14 +138,14 @@ func (p *planner) publish(w *wish, domain string, targets []target) {
 		finding := about(object, codeProxyMissing, domain+" is not published")
 		finding.Hint = "it is open to the internet until someone adds a login in NetBird"
 		if e.Protected {
-			finding.Hint = "it had a login or access limits, so it comes back disabled; set them again in NetBird, then enable it"
+			finding.Hint = "it had a login or access limits, so it comes back disabled and with a password that nobody knows; set them again in NetBird, then enable it"
 		}
 		e.Domain, e.Route, e.RouteUID, e.ID, e.Disabled = domain, w.id(), w.Metadata.UID, "", e.Protected
 		p.add("Published", object, finding, &creation{check: p.routeCheck, entry: e, targets: targets}, p.guarded[w.Metadata.UID]...)
 		return
 	}
 	if e.Disabled {
-		p.Hold(plan.Manual(report.ReasonInvalid, "set its login and access limits again in NetBird, then enable it"),
+		p.Hold(plan.Manual(report.ReasonInvalid, "in NetBird, replace its random password with the login and access limits that it had, then enable it"),
 			about(object, codeProxyDisabled, "the proxy service of "+domain+" was protected and disappeared, so it was re-created disabled"))
 	}
 	if sameTargets(live.Targets, targets) {

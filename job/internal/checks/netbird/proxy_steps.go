@@ -71,7 +71,7 @@ func (s *update) Send(ctx context.Context) plan.Result {
 		}
 		_, _, err = s.check.api.service(ctx, http.MethodPut, s.entry.ID, whole.withTargets(s.targets))
 	}
-	if statusOf(err) == http.StatusNotFound {
+	if isServiceGone(err) {
 		return plan.Changed("the proxy service is gone")
 	}
 	return resultOf(err)
