@@ -116,4 +116,14 @@ func TestOtherRefusalsOfAnEvictionAreFailures(t *testing.T) {
 	s.add(lab.Budget{Name: "one", Owner: lab.DaemonSet("p"), MaxUnavailable: 1}, lab.Budget{Name: "two", Owner: lab.DaemonSet("p"), MaxUnavailable: 1})
 	r := s.run().want(failed, "p stale-pod-ip failed InternalError")
 	s.wantText(r.Findings[0].Message, "more than one PodDisruptionBudget")
+	s.wantText(r.Findings[0].Hint, "only one selects this pod")
+}
+
+func TestPodsUnderTwoBudgetsAreNoSignOfATroubledServer(t *testing.T) {
+	owner := lab.DaemonSet("a")
+	s := newScene(t, renumbered(owner, 7)...)
+	s.add(lab.Budget{Name: "one", Owner: owner, MaxUnavailable: 1}, lab.Budget{Name: "two", Owner: owner, MaxUnavailable: 1})
+	r := s.run()
+	wantEqual(t, "counts", r.Counts, report.Counts{Found: 7, Failed: 7})
+	wantEqual(t, "errors", r.Errors, nil)
 }

@@ -80,6 +80,7 @@ const (
 	ReasonStaticPod          Reason = "static-pod"
 	ReasonNoOwner            Reason = "no-owner"
 	ReasonJobPod             Reason = "job-pod"
+	ReasonUntoleratedTaint   Reason = "untolerated-taint"
 	ReasonSkipped            Reason = "skipped"
 	ReasonStillStale         Reason = "still-stale"
 	ReasonReplacementUnready Reason = "replacement-unready"

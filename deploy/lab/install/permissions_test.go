@@ -211,10 +211,6 @@ func TestDoctorNamesEachMissingPermission(t *testing.T) {
 				t.Fatalf("with every permission: exit %d\n%s%s", exit, stdout, stderr)
 			}
 			for each := range m.permissions(t) {
-				// A dry run works without the owners, so doctor does not ask for them.
-				if v.name == readOnly.name && each.group == "apps" {
-					continue
-				}
 				with, without := m.rolesWithout(t, each)
 				// Most variants share most roles.
 				if tried[each.String()+with] {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -38,7 +39,7 @@ func IsOvertaken(err error) bool {
 // error it may have, and only a later read can tell.
 func WasRefused(err error) bool {
 	code := statusCode(err)
-	return errors.Is(err, permit.ErrRefused) ||
+	return errors.Is(err, permit.ErrRefused) || HasSeveralBudgets(err) ||
 		code >= http.StatusBadRequest && code < http.StatusInternalServerError && code != http.StatusRequestTimeout
 }
 
@@ -55,6 +56,12 @@ func BudgetRefusal(err error) (explanation string, refused bool) {
 	return cause.Message, refused && apierrors.IsTooManyRequests(err)
 }
 
+// HasSeveralBudgets reports whether an eviction was refused for that. The server
+// answers 500, as if it were in trouble, and only the text tells.
+func HasSeveralBudgets(err error) bool {
+	return statusCode(err) == http.StatusInternalServerError && strings.Contains(err.Error(), "more than one PodDisruptionBudget")
+}
+
 // Reason is the server's reason for a failed request, or the nearest one if it gave none.
 func Reason(err error) report.Reason {
 	reason := apierrors.ReasonForError(err)
@@ -62,7 +69,7 @@ func Reason(err error) report.Reason {
 	case reason != metav1.StatusReasonUnknown:
 	case errors.Is(err, context.DeadlineExceeded):
 		reason = metav1.StatusReasonTimeout
-	case WasRefused(err):
+	case WasRefused(err) && !HasSeveralBudgets(err):
 		reason = metav1.StatusReasonBadRequest
 	case statusCode(err) != 0:
 		reason = metav1.StatusReasonInternalError

@@ -44,7 +44,8 @@ type podCheck struct {
 	pods       []*cluster.Pod
 	nodes      cluster.NodeList
 	rolls      ledger.Table[roll]
-	lanes      map[types.UID]*lane // by owner
+	lanes      map[types.UID]*lane     // by owner
+	tolerances map[types.UID]tolerance // by DaemonSet
 	// earlier holds the last run's addresses of the nodes that have changed since.
 	earlier  map[string]addresses
 	replaced map[string][]replaced // by node
@@ -63,6 +64,9 @@ func (c *podCheck) Observe(ctx context.Context) (err error) {
 		return err
 	}
 	c.recordAddresses(listedAt)
+	if err := c.readTolerances(ctx); err != nil {
+		return err
+	}
 	return c.resumeRolls(ctx)
 }
 

@@ -17,7 +17,7 @@ func needs(settings *config.Settings) cluster.Permissions {
 	all := pods.Allow(cluster.VerbList).And(nodes.Allow(cluster.VerbList)).
 		ToFix(pods.Allow(cluster.VerbGet), nodes.Allow(cluster.VerbGet), removal)
 	for _, kind := range slices.Sorted(maps.Keys(workloads)) {
-		all = all.ToFix(workloadResource(kind).In("").Allow(cluster.VerbGet))
+		all = all.And(workloadResource(kind).In("").Allow(cluster.VerbGet))
 	}
 	if gate := settings.PodGate; gate.IsSet() {
 		all = all.And(cluster.Resource{Group: gate.Group, Plural: gate.Resource}.Named("", gate.Name).Allow(cluster.VerbGet))

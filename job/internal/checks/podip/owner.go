@@ -21,12 +21,25 @@ func workloadResource(kind string) cluster.Resource {
 	return cluster.Resource{Group: appsv1.GroupName, Version: "v1", Plural: workloads[kind], Kind: kind}
 }
 
+func isWorkload(owner cluster.Owner) bool {
+	return workloads[owner.Kind] != "" && owner.APIVersion == appsv1.SchemeGroupVersion.String()
+}
+
+func (c *podCheck) getWorkload(ctx context.Context, namespace string, owner cluster.Owner) (*workload, error) {
+	return cluster.Get[workload](ctx, c.Client, workloadResource(owner.Kind).Named(namespace, owner.Name))
+}
+
 // workload holds the fields that the three kinds share.
 type workload struct {
 	Metadata metav1.ObjectMeta `json:"metadata"`
 	Spec     struct {
 		Replicas *int                  `json:"replicas"`
 		Selector *metav1.LabelSelector `json:"selector"`
+		Template struct {
+			Spec struct {
+				Tolerations []corev1.Toleration `json:"tolerations"`
+			} `json:"spec"`
+		} `json:"template"`
 	} `json:"spec"`
 	Status struct {
 		ObservedGeneration     int64 `json:"observedGeneration"`
@@ -58,8 +71,8 @@ func (v ownerView) has(uid types.UID) bool {
 // viewOwner reads one owner and its pods, not the cluster.
 func (c *podCheck) viewOwner(ctx context.Context, namespace string, owner cluster.Owner) (view ownerView, err error) {
 	filter := cluster.Filter{Fields: hostNetworkOnly}
-	if _, known := workloads[owner.Kind]; known && owner.APIVersion == appsv1.SchemeGroupVersion.String() {
-		object, err := cluster.Get[workload](ctx, c.Client, workloadResource(owner.Kind).Named(namespace, owner.Name))
+	if isWorkload(owner) {
+		object, err := c.getWorkload(ctx, namespace, owner)
 		switch {
 		case apierrors.IsForbidden(err): // its pods still show replacements
 		case cluster.IsGone(err), err == nil && object.Metadata.UID != owner.UID:

@@ -55,8 +55,11 @@ func (c *podCheck) obstacle(pod *cluster.Pod, node *cluster.Node, f *fault) (pla
 	}
 	if l := c.lanes[pod.Owner.UID]; l != nil && l.staleAgain[pod.UID] {
 		return plan.Manual(report.ReasonStillStale, fmt.Sprintf(
-			"this pod replaced a stale one and is stale too, so recreating it does not help; on %s, compare the kubelet's --node-ip with the Node's addresses, then delete the pod",
+			"this pod replaced a stale one and is stale too, so recreating it does not help; restart the kubelet on %s, whose copy of the Node may be old, check its --node-ip, then delete the pod",
 			node.Name)), true
+	}
+	if verdict, held := c.wouldNotReturn(pod, node); held {
+		return verdict, true
 	}
 	if !c.Ledger.Readable(string(pod.Owner.UID)) {
 		return plan.Deferred(report.ReasonWaiting, "the ledger shard that paces its owner cannot be used"), true

@@ -63,6 +63,10 @@ func (r *recreation) Send(ctx context.Context) plan.Result {
 	switch {
 	case cluster.IsGone(err):
 		return plan.Changed("the pod is gone")
+	case cluster.HasSeveralBudgets(err):
+		result := plan.Wrote(err)
+		result.Hint = "narrow the disruption budgets so that only one selects this pod, or run once with POD_ACTION=delete"
+		return result
 	case apierrors.IsConflict(err):
 		// Either the UID no longer holds or a budget was too busy, and only the pod tells which.
 		if result, stale := r.confirm(ctx); !stale {
@@ -98,6 +102,9 @@ func (r *recreation) confirm(ctx context.Context) (result plan.Result, stale boo
 		return plan.Changed("the pod is no longer stale"), false
 	}
 	verdict, held := obstacle(pod, node, fault)
+	if !held {
+		verdict, held = c.wouldNotReturn(pod, node)
+	}
 	return plan.Result{Verdict: verdict}, !held
 }
 
