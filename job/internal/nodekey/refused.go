@@ -8,7 +8,7 @@ import (
 )
 
 // kubeletKeys are the node's own account of itself.
-var kubeletKeys = []string{"kubernetes.io/hostname", "kubernetes.io/os", "kubernetes.io/arch"}
+var kubeletKeys = []string{"kubernetes.io/hostname", "kubernetes.io/os", "kubernetes.io/arch", "beta.kubernetes.io/os", "beta.kubernetes.io/arch"}
 
 // lifecycleTaintDomains hold the taints that follow a node's condition.
 var lifecycleTaintDomains = []string{"node.kubernetes.io", "node.cloudprovider.kubernetes.io"}

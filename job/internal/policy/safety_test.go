@@ -11,6 +11,7 @@ const (
 func TestUnsafeRules(t *testing.T) {
 	wantRefusals(t, []refusal{
 		{"hostname", withRules("nodes: a, labels: {kubernetes.io/hostname: a}"), 5, "may not set label kubernetes.io/hostname"},
+		{"beta arch", withRules("nodes: a, labels: {beta.kubernetes.io/arch: a}"), 5, "the kubelet sets it"},
 		{"os", withRules("nodes: a, labels: {kubernetes.io/os: a}"), 5, "the kubelet sets it"},
 		{"arch", withRules("nodes: a, annotations: {kubernetes.io/arch: a}"), 5, "the kubelet sets it"},
 		{"lifecycle", withRules(`nodes: a, taints: "node.kubernetes.io/unreachable:NoExecute"`), 5, "may not set taint"},

@@ -19,15 +19,25 @@ const (
 	identityChanged
 )
 
+// cloudID returns a providerID if a cloud gave it. k3s and RKE2 make theirs of the
+// node's name, so it says nothing of the machine, and they set no zone.
+func cloudID(providerID string) string {
+	if strings.HasPrefix(providerID, "k3s://") || strings.HasPrefix(providerID, "rke2://") {
+		return ""
+	}
+	return providerID
+}
+
 func kinshipOf(former incarnation, node *cluster.Node, byName bool) kinship {
+	was, is := cloudID(former.ProviderID), cloudID(node.ProviderID)
 	switch {
 	case node.Initializing():
 		return undecided
 	case byName:
 		return sameMachine
-	case former.ProviderID != "" && former.ProviderID == node.ProviderID:
+	case was != "" && was == is:
 		return sameMachine
-	case former.ProviderID != "" && node.ProviderID != "":
+	case was != "" && is != "":
 		return nameReused
 	case former.SystemUUID != "" && strings.EqualFold(former.SystemUUID, node.SystemUUID):
 		return sameMachine

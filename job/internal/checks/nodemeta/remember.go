@@ -2,7 +2,6 @@ package nodemeta
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
@@ -66,9 +65,7 @@ type keyFilter struct {
 }
 
 func (r *remembering) filterFor(node *cluster.Node) keyFilter {
-	// k3s and RKE2 give every node a providerID, but set no zone.
-	onCloud := node.ProviderID != "" && !strings.HasPrefix(node.ProviderID, "k3s://") && !strings.HasPrefix(node.ProviderID, "rke2://")
-	return keyFilter{remembering: r, onCloud: onCloud || node.Initializing(), listed: nodekey.ListedIn(node.Annotations)}
+	return keyFilter{remembering: r, onCloud: cloudID(node.ProviderID) != "" || node.Initializing(), listed: nodekey.ListedIn(node.Annotations)}
 }
 
 // belongsToOthers reports whether a key is never recorded, restored or removed by "exclusive".
