@@ -127,7 +127,9 @@ func TestUsersTextStaysTextInSlack(t *testing.T) {
 		Text   string
 		Mrkdwn *bool
 	}
-	s.must(json.Unmarshal([]byte(in.take(t, sinkNames...)["slack"]), &message))
+	body := in.take(t, sinkNames...)["slack"]
+	s.wantText(body, `"unfurl_links":false`, `"unfurl_media":false`)
+	s.must(json.Unmarshal([]byte(body), &message))
 	s.wantText(message.Text, `nodemend a "b" &lt;!channel&gt; &amp; c: repaired, 30 fixed`, "&lt;!here&gt;", "more")
 	if strings.ContainsAny(message.Text, "<>") || len(message.Text) > 4000 || message.Mrkdwn == nil || *message.Mrkdwn {
 		t.Errorf("markup, or %d bytes: %+v", len(message.Text), message)

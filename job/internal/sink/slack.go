@@ -17,9 +17,10 @@ var slackEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 
 type slackMessage struct {
 	Text string `json:"text"`
-	// Both stay false, so that a name is never formatting and a URL is never fetched.
+	// All stay false, so that a name is never formatting and a URL is never fetched.
 	Markdown    bool `json:"mrkdwn"`
 	UnfurlLinks bool `json:"unfurl_links"`
+	UnfurlMedia bool `json:"unfurl_media"`
 }
 
 func sendSlack(ctx context.Context, t target, news News) error {

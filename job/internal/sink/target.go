@@ -89,9 +89,9 @@ func refusal(status int) error {
 	case status < http.StatusBadRequest:
 		advice = "; redirects are not followed, so give the final URL"
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		advice = "; check its token or password"
+		advice = "; check its token or password, and that it may post there"
 	case status == http.StatusNotFound, status == http.StatusGone:
-		advice = "; check the URL"
+		advice = "; check the URL, and that what it leads to still exists"
 	}
 	return fmt.Errorf("it answered %d %s%s", status, http.StatusText(status), advice)
 }
