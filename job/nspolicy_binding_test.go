@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/nodemend/nodemend/deploy/lab"
 	"github.com/nodemend/nodemend/report"
 )
@@ -98,4 +100,18 @@ func TestK3kFinishesACleanUpThatWasCutShort(t *testing.T) {
 	s.wantIdle(report.StatusAttention, stuck)
 	s.wantUnbound()
 	s.wantField(k3kPolicies+"gold", "metadata.finalizers", `["policy.k3k.io/finalizer"]`)
+}
+
+func TestK3kReportsWhatAFixDidBeforeItStopped(t *testing.T) {
+	s := k3kNewScene(t, "")
+	s.bind("team-b", "gold")
+	s.mend(k3kCreated, k3kLabelled, k3kCreated, "team-b namespace-drift fixed")
+	s.remove(k3kPolicies + "gold")
+	s.before(http.MethodPatch, "/namespaces/team-a", func() error {
+		return s.patch(types.MergePatchType, k3kTeamA, `{"metadata":{"labels":{"a":"b"}}}`)
+	})
+	// The deletion has used up the budget, although its fix did not end well.
+	r := s.run("--max-fixes=1").want(report.StatusPending, k3kDeleted, "team-a namespace-unbound deferred changed",
+		"k3k-gold child-left-over deferred max-fixes", "team-b namespace-unbound deferred max-fixes")
+	wantEqual(t, "Events", len(r.requests.Writes().On("events")), 1)
 }

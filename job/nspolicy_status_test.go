@@ -66,3 +66,15 @@ func TestK3kOtherVersions(t *testing.T) {
 	s.wantField(k3kClusters+"c1", "status.policy.later", "true")
 	s.wantField(k3kNetworks+"k3k-gold", "spec.podSelector", narrow)
 }
+
+func TestK3kPatchesThatArePrunedInPartKeepToMaxFixes(t *testing.T) {
+	const pruned = " cluster-status-drift manual unsupported"
+	s := k3kNewScene(t, "")
+	s.mend(k3kCreated, k3kLabelled)
+	s.extendCRD(k3kPolicyCRD, "spec", k3kPolicyText("gold", "hostUsers: false"), "hostUsers")
+	s.addCluster("c1", "")
+	s.addCluster("c2", "")
+	s.run("--max-fixes=1").want(report.StatusAttention, "c1"+pruned, "c2 cluster-status-drift deferred max-fixes")
+	// A patch that changes nothing costs nothing, so it starves no other.
+	s.run("--max-fixes=1").want(report.StatusAttention, "c1"+pruned, "c2"+pruned)
+}

@@ -109,7 +109,9 @@ func (g *Gate) send(ctx context.Context, fix *plan.Fix) (a attempt) {
 
 	a.panicked = parallel.Catch(func() error {
 		if a.result = fix.Step.Send(sendCtx); a.result.Landed() {
-			a.noEvent = g.recordEvent(sendCtx, fix)
+			a.noEvent = g.recordEvent(sendCtx, fix, fix.Findings)
+		} else if a.result.Mended > 0 {
+			a.noEvent = g.recordEvent(sendCtx, fix, fix.Findings[:a.result.Mended])
 		}
 		return nil
 	})
@@ -125,8 +127,12 @@ func (g *Gate) send(ctx context.Context, fix *plan.Fix) (a attempt) {
 
 func (g *Gate) settle(fix *plan.Fix, result plan.Result) {
 	instead := fix.Step.Settle(result)
+	for _, finding := range fix.Findings[:result.Mended] {
+		g.outcome.Findings = append(g.outcome.Findings, plan.Wrote(nil).On(finding))
+	}
+	fix.Findings = fix.Findings[result.Mended:]
 	// Only a write that was accepted, refused or lost uses up the budget.
-	if instead != nil || !result.Landed() && result.Outcome != report.OutcomeFailed {
+	if instead != nil || !result.Landed() && !result.Touched && result.Outcome != report.OutcomeFailed {
 		g.spent--
 	}
 	switch {

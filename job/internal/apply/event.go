@@ -26,7 +26,7 @@ const (
 
 // recordEvent creates the Event directly: client-go's broadcaster is
 // asynchronous, and would lose it when the process ends.
-func (g *Gate) recordEvent(ctx context.Context, fix *plan.Fix) error {
+func (g *Gate) recordEvent(ctx context.Context, fix *plan.Fix, mended []report.Finding) error {
 	ctx, cancel := context.WithTimeout(ctx, eventTimeout)
 	defer cancel()
 	object := fix.Object
@@ -38,7 +38,7 @@ func (g *Gate) recordEvent(ctx context.Context, fix *plan.Fix) error {
 		Type:                corev1.EventTypeNormal,
 		Action:              "Mend",
 		Reason:              fix.Action,
-		Note:                eventNote(fix.Findings),
+		Note:                eventNote(mended),
 		Regarding: corev1.ObjectReference{
 			APIVersion: object.APIVersion(), Kind: object.Kind,
 			Namespace: object.Namespace, Name: object.Name, UID: object.UID,

@@ -51,6 +51,10 @@ type Result struct {
 	Unsure bool
 	// Trouble is set if the failure speaks of the server's health, not of the object.
 	Trouble bool
+	// Touched is set if a fix that did not land has changed something even so, and
+	// Mended counts the findings, from the first on, that it has set right.
+	Touched bool
+	Mended  int
 }
 
 // Landed reports whether the write was accepted.

@@ -3,7 +3,6 @@ package nspolicy
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -27,7 +26,16 @@ var statusNames = map[string]string{
 	"hostUsers":             "hostUsers",
 }
 
-var errPruned = errors.New("unsupported by this CRD")
+// prunedError names the fields that the server dropped from a patch.
+type prunedError struct {
+	fields []string
+	// keptOthers is set if the rest of the patch changed the object.
+	keptOthers bool
+}
+
+func (e *prunedError) Error() string {
+	return "unsupported by this CRD: the server did not keep " + strings.Join(e.fields, ", ")
+}
 
 // virtualCluster is a k3k Cluster.
 type virtualCluster struct {
@@ -108,7 +116,7 @@ func (v *virtualCluster) writes(operation cluster.Operation, wanted fields, mess
 			return err
 		}
 		if lost := differences(stored.applied(), wanted); len(lost) > 0 {
-			return fmt.Errorf("%w: the server did not keep %s", errPruned, strings.Join(lost, ", "))
+			return &prunedError{fields: lost, keptOthers: stored.Metadata.ResourceVersion != v.Metadata.ResourceVersion}
 		}
 		return nil
 	}

@@ -61,17 +61,25 @@ func (*sequence) Intend() error                 { return nil }
 func (*sequence) Settle(plan.Result) *plan.Plan { return nil }
 
 func (s *sequence) Send(ctx context.Context) plan.Result {
-	for _, w := range s.writes {
-		switch err := w.send(ctx, s.client); {
-		case errors.Is(err, errPruned):
-			verdict := plan.Manual(report.ReasonUnsupported, "install a version of the CRD clusters.k3k.io that has these fields, or take them out of the policy")
-			verdict.Detail = err.Error()
-			return plan.Result{Verdict: verdict}
-		case cluster.IsOvertaken(err):
-			return plan.Changed(w.object.String() + " or its Namespace changed since it was read")
-		case err != nil:
-			return plan.Wrote(err)
+	for i, w := range s.writes {
+		if err := w.send(ctx, s.client); err != nil {
+			result := w.resultOf(err)
+			result.Mended, result.Touched = i, result.Touched || i > 0
+			s.writes = s.writes[i:]
+			return result
 		}
 	}
 	return plan.Wrote(nil)
+}
+
+func (w write) resultOf(err error) plan.Result {
+	if pruned, is := errors.AsType[*prunedError](err); is {
+		verdict := plan.Manual(report.ReasonUnsupported, "install a version of the CRD clusters.k3k.io that has these fields, or take them out of the policy")
+		verdict.Detail = err.Error()
+		return plan.Result{Verdict: verdict, Touched: pruned.keptOthers}
+	}
+	if cluster.IsOvertaken(err) {
+		return plan.Changed(w.object.String() + " or its Namespace changed since it was read")
+	}
+	return plan.Wrote(err)
 }
