@@ -13,7 +13,9 @@ import (
 type command struct {
 	name, operands, help     string
 	minOperands, maxOperands int
-	do                       func(context.Context, *invocation) int
+	// runsChecks is set if the checks' own settings must be complete.
+	runsChecks bool
+	do         func(context.Context, *invocation) int
 }
 
 func (c command) usage() string { return strings.TrimSpace(c.name + " " + c.operands) }
@@ -21,17 +23,17 @@ func (c command) usage() string { return strings.TrimSpace(c.name + " " + c.oper
 // commands lists the commands as the help shows them. The first is the default.
 func commands() []command {
 	return []command{
-		{name: "run", help: "Find and fix, then print the summary. This is the default.", do: runCommand},
-		{name: "plan", help: "Show what a run would do, and write nothing.", do: planCommand},
-		{name: "validate", operands: "[FILE]", maxOperands: 1, help: "Check the settings and the policy without a cluster.", do: plain(validateCommand)},
+		{name: "run", runsChecks: true, help: "Find and fix, then print the summary. This is the default.", do: runCommand},
+		{name: "plan", runsChecks: true, help: "Show what a run would do, and write nothing.", do: planCommand},
+		{name: "validate", runsChecks: true, operands: "[FILE]", maxOperands: 1, help: "Check the settings and the policy without a cluster.", do: plain(validateCommand)},
 		{name: "status", help: "Show the last run, the open findings and the recent fixes.", do: plain(statusCommand)},
 		{name: "export", operands: "[NODE...]", maxOperands: math.MaxInt, help: "Print the nodes' restorable metadata as a policy file.", do: plain(exportCommand)},
 		{name: "restore", operands: "NODE", minOperands: 1, maxOperands: 1, help: "Restore a node's record although its identity changed.", do: restoreCommand},
 		{name: "forget", operands: "NODE", minOperands: 1, maxOperands: 1, help: "Drop a node's record.", do: plain(forgetCommand)},
 		{name: "approve", operands: "DIGEST", minOperands: 1, maxOperands: 1, help: "Release the brake for that version of the policy.", do: plain(approveCommand)},
-		{name: "pause", operands: "[--for 2h]", help: "Stop all fixes for a time. Runs go on reporting.", do: plain(pauseCommand)},
-		{name: "resume", help: "End a pause.", do: plain(resumeCommand)},
-		{name: "doctor", help: "Check the connection, permissions, selectors, policy and sinks.", do: plain(doctorCommand)},
+		{name: "pause", operands: "[--for 2h]", help: "Stop all fixes for a time. Runs go on reporting.", do: forgiving(plain(pauseCommand))},
+		{name: "resume", help: "End a pause.", do: forgiving(plain(resumeCommand))},
+		{name: "doctor", runsChecks: true, help: "Check the connection, permissions, selectors, policy and sinks.", do: plain(doctorCommand)},
 		{name: "version", help: "Print the version.", do: versionCommand},
 		{name: "help", maxOperands: 1, help: "Print this help.", do: helpCommand},
 	}

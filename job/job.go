@@ -2,8 +2,8 @@
 package job
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -59,12 +59,6 @@ func mainWith(ctx context.Context, checks []check.Definition, args []string, std
 	inv.log = newLogger(inv.stderr, inv.LogFormat, inv.LogLevel)
 	inv.checks = slices.DeleteFunc(slices.Clone(checks), func(d check.Definition) bool { return !slices.Contains(inv.Checks, d.Name) })
 
-	for _, definition := range inv.checks {
-		if definition.Validate != nil && inv.badInput == nil {
-			inv.badInput = definition.Validate(&inv.Settings)
-		}
-	}
-
 	name := "run"
 	switch {
 	case inv.Help:
@@ -76,7 +70,14 @@ func mainWith(ctx context.Context, checks []check.Definition, args []string, std
 	}
 	cmd, err := findCommand(name, inv.operands)
 	// After a mistyped flag, a stray argument may be its value, and so a secret.
-	inv.badInput = cmp.Or(inv.badInput, err)
+	if !slices.ContainsFunc(split(inv.badInput), func(mistake error) bool { return !is[*config.StrayError](mistake) }) {
+		inv.badInput = errors.Join(inv.badInput, err)
+	}
+	for _, definition := range inv.checks {
+		if cmd.runsChecks && definition.Validate != nil && inv.badInput == nil {
+			inv.badInput = definition.Validate(&inv.Settings)
+		}
+	}
 	return cmd.do(ctx, inv)
 }
 

@@ -2,14 +2,32 @@ package job
 
 import (
 	"context"
+	"errors"
 	"time"
 
+	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/ledger"
 )
 
 func pauseCommand(ctx context.Context, inv *invocation) error { return inv.pauseFor(ctx, inv.For) }
 
 func resumeCommand(ctx context.Context, inv *invocation) error { return inv.pauseFor(ctx, 0) }
+
+// forgiving keeps the stop button working in a shell whose variables would stop a run.
+func forgiving(do func(context.Context, *invocation) int) func(context.Context, *invocation) int {
+	return func(ctx context.Context, inv *invocation) int {
+		var blocking []error
+		for _, mistake := range split(inv.badInput) {
+			if is[*config.StrayError](mistake) {
+				inv.log.Warn(mistake.Error())
+			} else {
+				blocking = append(blocking, mistake)
+			}
+		}
+		inv.badInput = errors.Join(blocking...)
+		return do(ctx, inv)
+	}
+}
 
 // pauseFor loads no policy: a broken one must not disable the stop button.
 func (inv *invocation) pauseFor(ctx context.Context, length time.Duration) error {

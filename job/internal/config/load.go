@@ -42,7 +42,7 @@ func Load(args []string, knownChecks []report.CheckName) (Loaded, error) {
 
 		source, text, err := s.given(line, variables)
 		if err != nil {
-			errs = append(errs, fmt.Errorf("%s: %w", source, err))
+			errs = append(errs, s.mistake(source, "", err))
 		}
 		if text == "" {
 			continue
@@ -53,10 +53,7 @@ func Load(args []string, knownChecks []report.CheckName) (Loaded, error) {
 			err = rejectUnknownChecks(value, knownChecks)
 		}
 		if err != nil {
-			if !s.isSecret() {
-				source += fmt.Sprintf("=%q", redact(text))
-			}
-			errs = append(errs, fmt.Errorf("%s: %w", source, err))
+			errs = append(errs, s.mistake(source, text, err))
 			continue
 		}
 		field.Set(value)
@@ -65,6 +62,22 @@ func Load(args []string, knownChecks []report.CheckName) (Loaded, error) {
 		}
 	}
 	return loaded, errors.Join(errs...)
+}
+
+// StrayError is a mistake in a variable that has no say in which cluster a command
+// acts on, or whether it does.
+type StrayError struct{ error }
+
+func (s setting) mistake(source, text string, cause error) error {
+	stray := source == s.variable() && s.Tag.Get("aims") == ""
+	if text != "" && !s.isSecret() {
+		source += fmt.Sprintf("=%q", redact(text))
+	}
+	err := fmt.Errorf("%s: %w", source, cause)
+	if stray {
+		return &StrayError{err}
+	}
+	return err
 }
 
 // given returns the text that the user gave for a setting, if any, and how.

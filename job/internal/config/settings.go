@@ -21,17 +21,18 @@ import (
 //	join      what joins the values of a repeated flag; without it the last one wins
 //	short     a one-letter form of the flag
 //	secret    "true" if the value is never shown, and has a _FILE form
+//	aims      "true" if it decides which cluster a command acts on, or whether it does
 //	flagonly  "true" if there is no variable
 type Settings struct {
 	Checks      []report.CheckName `arg:"NAMES" default:"pod-ip,node-metadata" join:"," help:"The checks to run, separated by commas. Also: namespace-policy, tenant-network, netbird-routes."`
-	DryRun      bool               `default:"false" help:"Report what would be fixed, and write nothing."`
+	DryRun      bool               `default:"false" aims:"true" help:"Report what would be fixed, and write nothing."`
 	FailOnDrift bool               `default:"false" help:"Exit 3 when something is left unfixed, or another run held the Lease."`
 	Policy      string             `arg:"PATH" help:"A policy file, or a folder of them: the labels, annotations, taints and cordons that nodes must have."`
 
 	Kubeconfig  string `arg:"FILE" flagonly:"true" help:"The kubeconfig to use. Without it: KUBECONFIG, then the pod's service account, then ~/.kube/config."`
 	Context     string `arg:"NAME" flagonly:"true" help:"The kubeconfig's context to use, instead of its current one."`
-	APIServer   string `arg:"URL" format:"server-url" help:"Overrides the API server's URL, for when its Service address does not work."`
-	Namespace   string `arg:"NAME" format:"namespace" help:"The namespace that holds the Lease and the ledger. Without it: the pod's own, else nodemend."`
+	APIServer   string `arg:"URL" format:"server-url" aims:"true" help:"Overrides the API server's URL, for when its Service address does not work."`
+	Namespace   string `arg:"NAME" format:"namespace" aims:"true" help:"The namespace that holds the Lease and the ledger. Without it: the pod's own, else nodemend."`
 	ClusterName string `arg:"NAME" help:"What the summary calls this cluster."`
 
 	Nodes        glob.List   `arg:"NAMES" join:"," help:"Fix only these nodes: names or globs, separated by commas."`
