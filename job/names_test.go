@@ -2,6 +2,10 @@ package job
 
 import (
 	"encoding/json"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -11,9 +15,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/nodemend/nodemend/deploy/lab/labtest"
 	"github.com/nodemend/nodemend/job/internal/config"
-	"github.com/nodemend/nodemend/job/internal/policy"
 )
 
 func readAll(t *testing.T, patterns ...string) string {
@@ -51,6 +53,8 @@ func publicNames(t *testing.T) map[string][]string {
 		"check":   found(`CheckName += "(.+)"`, source),
 		"code":    found(`Code += "(.+)"`, source),
 		"reason":  found(`Reason += "(.+)"`, source),
+		"word":    found(`(?:Status|CheckState|Outcome|Field) += "(.+)"`, source),
+		"export":  exportedNames(t, ".", "../report"),
 		"metric":  found(`gauge\("(\w+)"`, sinks),
 		"alert":   append(found(`alertName += "(\w+)"`, sinks), found(`alert: (\w+)`, readAll(t, "../deploy/monitoring/rules/*"))...),
 		"value":   valuePaths(t, readAll(t, "../deploy/chart/values.yaml")),
@@ -58,6 +62,54 @@ func publicNames(t *testing.T) map[string][]string {
 	for _, cmd := range commands() {
 		names["command"] = append(names["command"], cmd.name)
 	}
+	return names
+}
+
+// exportedNames lists what the packages in these folders export, fields and methods included.
+func exportedNames(t *testing.T, folders ...string) (names []string) {
+	t.Helper()
+	for _, folder := range folders {
+		paths, _ := filepath.Glob(filepath.Join(folder, "*.go"))
+		for _, path := range slices.DeleteFunc(paths, func(p string) bool { return strings.HasSuffix(p, "_test.go") }) {
+			file, err := parser.ParseFile(token.NewFileSet(), path, nil, 0)
+			if err != nil {
+				t.Fatal(err)
+			}
+			ast.FileExports(file)
+			for _, name := range declaredIn(file) {
+				names = append(names, file.Name.Name+"."+name)
+			}
+		}
+	}
+	return names
+}
+
+func declaredIn(file *ast.File) (names []string) {
+	ast.Inspect(file, func(node ast.Node) bool {
+		switch node := node.(type) {
+		case *ast.FuncDecl:
+			if node.Recv == nil {
+				names = append(names, node.Name.Name)
+			} else if receiver := strings.TrimPrefix(types.ExprString(node.Recv.List[0].Type), "*"); ast.IsExported(receiver) {
+				names = append(names, receiver+"."+node.Name.Name)
+			}
+			return false
+		case *ast.ValueSpec:
+			for _, name := range node.Names {
+				names = append(names, name.Name)
+			}
+		case *ast.TypeSpec:
+			names = append(names, node.Name.Name)
+			if structure, is := node.Type.(*ast.StructType); is {
+				for _, field := range structure.Fields.List {
+					for _, name := range field.Names {
+						names = append(names, node.Name.Name+"."+name.Name)
+					}
+				}
+			}
+		}
+		return true
+	})
 	return names
 }
 
@@ -97,33 +149,4 @@ func TestNoPublicNameDisappears(t *testing.T) {
 			t.Errorf("add to testdata/names.txt: %s", name)
 		}
 	}
-}
-
-func TestTheManualHasEveryName(t *testing.T) {
-	manual, names := readAll(t, "../docs/*.md"), publicNames(t)
-	for _, kind := range []string{"setting", "command", "check", "code", "reason", "metric", "alert"} {
-		for _, name := range names[kind] {
-			name = strings.TrimSuffix(name, "_FILE") // one sentence covers that form
-			if name == "CA" {
-				name = "CA_FILE"
-			}
-			if !regexp.MustCompile("(`|`nodemend |# )" + name + "[` {\n]").MatchString(manual) {
-				t.Errorf("the manual lacks the %s %s", kind, name)
-			}
-		}
-	}
-}
-
-func TestAPolicyWithEveryFieldKeepsItsDigest(t *testing.T) {
-	policies, err := policy.Load("testdata/policy.yaml")
-	if err != nil {
-		t.Fatal(err)
-	}
-	// Approvals are stored by digest, so a new one would put the brake on every install.
-	wantEqual(t, "digest", policies.Digest(), "52ff219fa7aa")
-}
-
-func TestASummaryWithEveryFieldLosesNone(t *testing.T) {
-	pinned := readAll(t, "testdata/summary.json")
-	wantEqual(t, "summary", string(labtest.Summary(t, pinned).Line(0)), pinned)
 }

@@ -110,3 +110,14 @@ func TestNetbirdWaitsForAbsentCRDs(t *testing.T) {
 	s.wantOnlyLeaseWrites(r.requests)
 	s.wantSent("")
 }
+
+func TestNetbirdGetsPastAnotherAccountsDomainUnderARateLimit(t *testing.T) {
+	const taken = "web proxy-missing manual not-ours"
+	s := netbirdReadyScene(t, "b.example.com")
+	s.api.TakeElsewhere("b.example.com")
+	s.api.Limit(1)
+	s.run().want(report.StatusFailed, "web proxy-missing failed TooManyRequests", "web proxy-missing deferred waiting")
+	s.api.Limit(-1)
+	s.run().want(report.StatusAttention, netbirdPublished, taken)
+	s.wantProxies(netbirdLive)
+}

@@ -20,9 +20,8 @@ import (
 
 // The ClusterRoleBindings of the shipped manifests, for [Cluster.Revoke].
 const (
-	BindingPodIP        Binding = "nodemend-pod-ip"
-	BindingNodeMetadata Binding = "nodemend-node-metadata"
-	BindingEvents       Binding = "nodemend-events"
+	BindingPodIP  Binding = "nodemend-pod-ip"
+	BindingEvents Binding = "nodemend-events"
 )
 
 // Binding is the name of a ClusterRoleBinding.

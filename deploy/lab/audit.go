@@ -51,8 +51,8 @@ type Request struct {
 	Body json.RawMessage
 }
 
-// IsWrite reports whether the request asked for a change, granted or not.
-func (r Request) IsWrite() bool { return r.Verb != Get && r.Verb != List && r.Verb != Watch }
+// isWrite reports whether the request asked for a change, granted or not.
+func (r Request) isWrite() bool { return r.Verb != Get && r.Verb != List && r.Verb != Watch }
 
 // String has the form "create pods/eviction default/web 201".
 func (r Request) String() string {
@@ -71,7 +71,7 @@ type Requests []Request
 
 // Writes returns the requests that asked for a change.
 func (rs Requests) Writes() Requests {
-	return slices.DeleteFunc(slices.Clone(rs), func(r Request) bool { return !r.IsWrite() })
+	return slices.DeleteFunc(slices.Clone(rs), func(r Request) bool { return !r.isWrite() })
 }
 
 // On returns the requests for a resource such as "pods", or for its subresources.

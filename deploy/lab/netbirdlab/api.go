@@ -26,11 +26,11 @@ type operation func(id string, body []byte) (any, *refusal)
 
 func (s *Server) api() http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("GET "+ServicesPath, s.serve(s.list))
-	mux.Handle("POST "+ServicesPath, s.serve(s.create))
-	mux.Handle("GET "+ServicesPath+"/{id}", s.serve(s.get))
-	mux.Handle("PUT "+ServicesPath+"/{id}", s.serve(s.replace))
-	mux.Handle("DELETE "+ServicesPath+"/{id}", s.serve(s.delete))
+	mux.Handle("GET "+servicesPath, s.serve(s.list))
+	mux.Handle("POST "+servicesPath, s.serve(s.create))
+	mux.Handle("GET "+servicesPath+"/{id}", s.serve(s.get))
+	mux.Handle("PUT "+servicesPath+"/{id}", s.serve(s.replace))
+	mux.Handle("DELETE "+servicesPath+"/{id}", s.serve(s.delete))
 	return mux
 }
 

@@ -17,8 +17,8 @@ import (
 	"github.com/nodemend/nodemend/deploy/lab"
 )
 
-// ServicesPath is the collection of proxy services.
-const ServicesPath = "/api/reverse-proxies/services"
+// servicesPath is the collection of proxy services.
+const servicesPath = "/api/reverse-proxies/services"
 
 // Server is one NetBird account, whose only custom domain is example.com.
 type Server struct {

@@ -31,7 +31,7 @@ func start(t *testing.T) *Server {
 
 func send(t *testing.T, s *Server, token, method, path, body string, want int) string {
 	t.Helper()
-	request, err := http.NewRequestWithContext(t.Context(), method, s.URL+ServicesPath+path, strings.NewReader(body))
+	request, err := http.NewRequestWithContext(t.Context(), method, s.URL+servicesPath+path, strings.NewReader(body))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -104,7 +104,7 @@ func TestViolations(t *testing.T) {
 	if err := os.Mkdir(folder, 0o700); err != nil {
 		t.Fatal(err)
 	}
-	text := `paths: {"` + ServicesPath + `/{id}": {get: {}, put: {requestBody: {content: {application/json: {schema: {required: [name]}}}}}}}`
+	text := `paths: {"` + servicesPath + `/{id}": {get: {}, put: {requestBody: {content: {application/json: {schema: {required: [name]}}}}}}}`
 	if err := os.WriteFile(filepath.Join(folder, "reverse-proxy.openapi.yaml"), []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}

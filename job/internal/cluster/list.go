@@ -12,11 +12,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// MaxItemBytes is the largest list item that is read. etcd stores at most 1.5 MiB by default.
-const MaxItemBytes = 8 << 20
+// maxItemBytes is the largest list item that is read. etcd stores at most 1.5 MiB by default.
+const maxItemBytes = 8 << 20
 
 var (
-	errItemTooLarge = fmt.Errorf("one item is larger than the limit of %d MiB", MaxItemBytes>>20)
+	errItemTooLarge = fmt.Errorf("one item is larger than the limit of %d MiB", maxItemBytes>>20)
 	errPartialList  = errors.New("the reply is only the first page of the list")
 )
 

@@ -10,7 +10,7 @@ import (
 
 // decodeJSONList knows a list to be whole because its closing brace arrived.
 func decodeJSONList[T any](stream io.Reader, visit func(*T)) (header listHeader, err error) {
-	window := &limitedWindow{stream: stream, left: MaxItemBytes}
+	window := &limitedWindow{stream: stream, left: maxItemBytes}
 	decoder := json.NewDecoder(window)
 	if err := expect(decoder, '{'); err != nil {
 		return header, err
@@ -56,7 +56,7 @@ func decodeJSONItems[T any](decoder *json.Decoder, window *limitedWindow, visit 
 	}
 	var text json.RawMessage
 	for decoder.More() {
-		window.left = MaxItemBytes
+		window.left = maxItemBytes
 		if err := decoder.Decode(&text); err != nil {
 			return err
 		}

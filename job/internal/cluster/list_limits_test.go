@@ -24,12 +24,12 @@ func TestItemLimit(t *testing.T) {
 	for name, encoding := range listEncodings {
 		t.Run(name, func(t *testing.T) {
 			capped.Run(t, listCap, func() {
-				nodes, err := streamNodes(bytes.NewReader(encoding.encode(t, listWithNote(MaxItemBytes-1024))))
+				nodes, err := streamNodes(bytes.NewReader(encoding.encode(t, listWithNote(maxItemBytes-1024))))
 				if err != nil || len(nodes) != 2 {
 					t.Errorf("just under the limit: got %d nodes and %v", len(nodes), err)
 				}
 				// What JSON's decoder has read ahead does not count against an item.
-				_, err = streamNodes(bytes.NewReader(encoding.encode(t, listWithNote(MaxItemBytes+64<<10))))
+				_, err = streamNodes(bytes.NewReader(encoding.encode(t, listWithNote(maxItemBytes+64<<10))))
 				if !errors.Is(err, errItemTooLarge) {
 					t.Errorf("over the limit: got %v, want %v", err, errItemTooLarge)
 				}

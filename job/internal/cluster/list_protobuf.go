@@ -74,7 +74,7 @@ func decodeProtobufList[T any](stream *bufio.Reader, visit func(*T)) (header lis
 		return header, errBadFraming
 	}
 	// Reading to the end verifies gzip's checksum and frees the connection.
-	_, err = io.Copy(io.Discard, io.LimitReader(stream, MaxItemBytes))
+	_, err = io.Copy(io.Discard, io.LimitReader(stream, maxItemBytes))
 	return header, err
 }
 
@@ -109,7 +109,7 @@ func (r *fieldReader) next() (protowire.Number, []byte, error) {
 	if err != nil {
 		return 0, nil, err
 	}
-	if length > MaxItemBytes {
+	if length > maxItemBytes {
 		return 0, nil, errItemTooLarge
 	}
 	r.buffer = slices.Grow(r.buffer[:0], int(length))[:length]

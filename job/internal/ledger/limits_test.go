@@ -11,7 +11,7 @@ import (
 func TestRecordLimit(t *testing.T) {
 	capped.Run(t, capped.Limits{MemoryMiB: 256, CPUSeconds: 10}, func() {
 		table := Open[string](Empty("nodemend"), "nodes")
-		largest := strings.Repeat("a", MaxRecordBytes-len(`""`))
+		largest := strings.Repeat("a", maxRecordBytes-len(`""`))
 		if err := table.Put("node-1", largest); err != nil {
 			t.Fatalf("a record of the largest size: %v", err)
 		}

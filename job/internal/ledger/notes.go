@@ -17,8 +17,8 @@ import (
 
 const (
 	notesAnnotation = "nodemend.io/notes"
-	// Recent is how long a stamp counts as current. Older stamps are dropped in time.
-	Recent        = time.Hour
+	// recentFor is how long a stamp counts as current. Older stamps are dropped in time.
+	recentFor     = time.Hour
 	keepStampsFor = 30 * 24 * time.Hour
 	recentFixes   = 20
 )
@@ -54,7 +54,7 @@ type Stamps map[string]time.Time
 // RecentWith returns what follows the prefix in each name that was stamped in the last hour.
 func (s Stamps) RecentWith(prefix string, now time.Time) (names []string) {
 	for name, at := range s {
-		if rest, matches := strings.CutPrefix(name, prefix); matches && now.Sub(at) < Recent {
+		if rest, matches := strings.CutPrefix(name, prefix); matches && now.Sub(at) < recentFor {
 			names = append(names, rest)
 		}
 	}

@@ -23,8 +23,8 @@ const (
 	formatKey     = "format"
 	sectionSuffix = ".json"
 
-	// MaxRecordBytes keeps one object from filling a shard that others share.
-	MaxRecordBytes = 64 << 10
+	// maxRecordBytes keeps one object from filling a shard that others share.
+	maxRecordBytes = 64 << 10
 	// maxShardBytes leaves room under a ConfigMap's limit of 1 MiB.
 	maxShardBytes = 900 << 10
 )
@@ -121,8 +121,8 @@ func (s *shard) set(section Section, name string, record json.RawMessage) (bool,
 		return false, s.damage
 	case bytes.Equal(old, record):
 		return false, nil
-	case len(record) > MaxRecordBytes:
-		return false, fmt.Errorf("the record of %s is %w: %d bytes, and the limit is %d", name, ErrTooLarge, len(record), MaxRecordBytes)
+	case len(record) > maxRecordBytes:
+		return false, fmt.Errorf("the record of %s is %w: %d bytes, and the limit is %d", name, ErrTooLarge, len(record), maxRecordBytes)
 	case growth > 0 && s.bytes+growth > maxShardBytes:
 		return false, fmt.Errorf("the record of %s is %w: shard %s is full", name, ErrTooLarge, s.name)
 	case record == nil:

@@ -14,7 +14,7 @@ import (
 const (
 	setupEnvtestPackage = "sigs.k8s.io/controller-runtime/tools/setup-envtest"
 	setupEnvtestVersion = "v0.25.3"
-	// envtest does not publish every patch release, so any one of DefaultVersion's minor will do.
+	// envtest does not publish every patch release, so any one of defaultVersion's minor will do.
 	defaultEnvtestVersion = "1.34.x"
 )
 
@@ -23,7 +23,7 @@ func (f Finder) fromCondaForge(ctx context.Context) (Kubernetes, error) {
 	if err != nil {
 		return Kubernetes{}, err
 	}
-	version := cmp.Or(f.Version, DefaultVersion)
+	version := cmp.Or(f.Version, defaultVersion)
 	dir, err := f.cached(ctx, "kubernetes-"+version, "installing Kubernetes "+version+" from conda-forge", func(dir string) error {
 		_, err := proc.Output(ctx, exec.Command(micromamba, "create", "--yes", "--quiet", "--prefix", dir,
 			"--override-channels", "--channel", "conda-forge", "kubernetes-server=="+version, "kubernetes-client=="+version))

@@ -14,8 +14,8 @@ import (
 	"github.com/nodemend/nodemend/deploy/lab/internal/proc"
 )
 
-// DefaultVersion is the Kubernetes release that is downloaded when none is chosen.
-const DefaultVersion = "1.34.3"
+// defaultVersion is the Kubernetes release that is downloaded when none is chosen.
+const defaultVersion = "1.34.3"
 
 // Kubernetes holds the paths of a control plane's programs. Only APIServer is always set.
 type Kubernetes struct {

@@ -16,10 +16,10 @@ const (
 	MaxEntries = 1_000_000
 	// MaxDepth bounds how deep values nest, through aliases and merge keys too.
 	MaxDepth = 64
-	// MaxAliasValues bounds the keys and values that all aliases stand for.
-	MaxAliasValues = 1_000_000
-	// MaxAliasBytes bounds the text that all aliases stand for.
-	MaxAliasBytes = 64 * mebibyte
+	// maxAliasValues bounds the keys and values that all aliases stand for.
+	maxAliasValues = 1_000_000
+	// maxAliasBytes bounds the text that all aliases stand for.
+	maxAliasBytes = 64 * mebibyte
 )
 
 var entryMarks = [][]byte{
@@ -97,10 +97,10 @@ func (e *expansion) measureAlias(alias *yaml.Node, parents int) (extent, error) 
 		return extent{}, errorAt(alias.Line, "alias *%s is inside the value that it stands for", alias.Value)
 	case parents+size.depth > MaxDepth:
 		return extent{}, tooDeep(alias.Line)
-	case e.aliased.values > MaxAliasValues:
-		return extent{}, errorAt(alias.Line, "aliases expand to more than the limit of %d values", MaxAliasValues)
-	case e.aliased.bytes > MaxAliasBytes:
-		return extent{}, errorAt(alias.Line, "aliases expand to more than the limit of %d MiB", MaxAliasBytes/mebibyte)
+	case e.aliased.values > maxAliasValues:
+		return extent{}, errorAt(alias.Line, "aliases expand to more than the limit of %d values", maxAliasValues)
+	case e.aliased.bytes > maxAliasBytes:
+		return extent{}, errorAt(alias.Line, "aliases expand to more than the limit of %d MiB", maxAliasBytes/mebibyte)
 	default:
 		return size, nil
 	}
