@@ -19,9 +19,9 @@ func (s *scene) tolerate(daemonSet, tolerations string) {
 	s.must(err)
 }
 
-func (s *scene) taint(node string, taints ...corev1.Taint) {
+func (s *scene) taintN1(taints ...corev1.Taint) {
 	s.Helper()
-	s.editNode(node, func(n *corev1.Node) { n.Spec.Taints = taints })
+	s.editNode("n1", func(n *corev1.Node) { n.Spec.Taints = taints })
 }
 
 func TestADaemonPodThatWouldNotComeBackIsKept(t *testing.T) {
@@ -43,17 +43,17 @@ func TestADaemonPodThatWouldNotComeBackIsKept(t *testing.T) {
 		{[]corev1.Taint{noSchedule(corev1.TaintNodeUnschedulable, "")}, `[]`, pending, planned},
 		{[]corev1.Taint{{Key: "spot", Effect: corev1.TaintEffectPreferNoSchedule}}, `[]`, pending, planned},
 	} {
-		s.taint("n1", c.taints...)
+		s.taintN1(c.taints...)
 		s.tolerate("p", c.tolerations)
 		s.run("--dry-run").want(c.status, c.want)
 	}
 
-	s.taint("n1", gpu)
+	s.taintN1(gpu)
 	s.wantText(s.run().want(attention, lost).stdout, "DaemonSet p", "gpu=true:NoSchedule")
 	s.intercept(on(http.MethodGet, "/daemonsets/p", lab.Refuse(http.StatusForbidden)))
 	s.wantText(s.run().want(pending, waits).stdout, "may not get daemonsets.apps")
 
-	s.taint("n1")
+	s.taintN1()
 	s.before(http.MethodGet, "/pods/p", func() error {
 		return server.EditNode(s.ctx, "n1", func(n *corev1.Node) { n.Spec.Taints = []corev1.Taint{gpu} })
 	})
@@ -66,6 +66,6 @@ func TestADaemonPodThatWouldNotComeBackIsKept(t *testing.T) {
 
 func TestATaintHoldsBackNoReplicaAndCostsACleanRunNothing(t *testing.T) {
 	s := newScene(t, nodeAt("n1", "10.0.0.2"), podAt("right", "10.0.0.2"), with(podAt("p", "10.0.0.1"), func(p *lab.Pod) { p.Owner = lab.ReplicaSet("web", 1) }))
-	s.taint("n1", noSchedule("gpu", "true"))
+	s.taintN1(noSchedule("gpu", "true"))
 	wantEqual(t, "reads of DaemonSets", s.run().want(repaired, "p stale-pod-ip fixed").requests.On("daemonsets"), nil)
 }
