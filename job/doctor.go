@@ -138,7 +138,9 @@ func (d *doctor) examinePermissions(ctx context.Context) {
 // examineChecks makes a dry pass as configured, and another over every hostNetwork pod.
 func (d *doctor) examineChecks(ctx context.Context) {
 	d.startBlank()
-	d.tellErrors("ledger", d.recall(ctx))
+	if d.tellErrors("ledger", d.recall(ctx)); d.isNew() && !d.DryRun {
+		d.tell(gradeWarning, "ledger", "%s", neverRanIn(d.client.Namespace))
+	}
 	dryPass := func(selector config.PodSelector) passResult {
 		inv := *d.invocation
 		inv.DryRun, inv.PodSelector = true, selector

@@ -18,6 +18,8 @@ func exportCommand(ctx context.Context, inv *invocation) error {
 			return err
 		}
 		inv.log.Warn("exporting living nodes only", "error", err)
+	} else if s.isNew() {
+		inv.log.Warn("exporting living nodes only: " + neverRanIn(s.client.Namespace))
 	}
 	exported, err := nodemeta.Export(ctx, s.newWorld(), inv.operands, inv.Owned)
 	if err != nil {

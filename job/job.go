@@ -91,7 +91,11 @@ func findCommand(name string, operands []string) (command, error) {
 			continue
 		}
 		if len(operands) < cmd.minOperands || len(operands) > cmd.maxOperands {
-			return cmd, fmt.Errorf("wrong arguments %q; usage: nodemend %s", operands, cmd.usage())
+			err := fmt.Errorf("wrong arguments %q; usage: nodemend %s", operands, cmd.usage())
+			if cmd.runsChecks && cmd.maxOperands == 0 {
+				err = fmt.Errorf("%w [FLAGS]; a policy goes in --policy, and nodes in --nodes", err)
+			}
+			return cmd, err
 		}
 		return cmd, nil
 	}

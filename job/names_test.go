@@ -150,3 +150,8 @@ func TestNoPublicNameDisappears(t *testing.T) {
 		}
 	}
 }
+
+func TestTheChartKnowsEverySetting(t *testing.T) {
+	listed := regexp.MustCompile(`"nodemend.settingNames" -}}([^{]*)`).FindStringSubmatch(readAll(t, "../deploy/chart/templates/_settings.tpl"))
+	wantEqual(t, "settings", strings.Fields(listed[1]), slices.Sorted(slices.Values(config.Names())))
+}

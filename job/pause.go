@@ -38,6 +38,12 @@ func (inv *invocation) pauseFor(ctx context.Context, length time.Duration) error
 	if inv.DryRun {
 		return inv.say("Dry run, so the pause is as it was.")
 	}
+	// The stop button does not wait long for a read that only serves a warning.
+	brief, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	if notes, holder, err := ledger.ReadNotes(brief, client); err == nil && notes.LastRun == nil && holder == "" {
+		inv.log.Warn(neverRanIn(client.Namespace))
+	}
 	until, err := ledger.Pause(ctx, client, length)
 	switch {
 	case err != nil:

@@ -40,7 +40,7 @@ func forgetCommand(ctx context.Context, inv *invocation) error {
 
 func approveCommand(ctx context.Context, inv *invocation) error {
 	digest := inv.operands[0]
-	return inv.editLedger(ctx, "approve policy "+digest+" for the next run", func(world *check.World) error {
+	return inv.editLedger(ctx, "approve policy "+digest+" from the next run on", func(world *check.World) error {
 		return nodemeta.Approve(world, digest)
 	})
 }

@@ -73,6 +73,16 @@ func (s *session) recall(ctx context.Context) error {
 	return err
 }
 
+// isNew reports whether recall found no trace of a run.
+func (s *session) isNew() bool {
+	return s.recalled && s.records == 0 && s.notes.LastRun == nil && s.holder == ""
+}
+
+// neverRanIn is for commands that would otherwise seem to work in the wrong namespace.
+func neverRanIn(namespace string) string {
+	return "no run is on record in namespace " + namespace + "; if nodemend is installed in another, name that with --namespace"
+}
+
 func (s *session) newWorld() *check.World {
 	return &check.World{
 		Client: s.client, Settings: s.settings, Policy: s.policies,

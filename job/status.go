@@ -67,7 +67,7 @@ func (s status) writeText(w io.Writer, namespace string, now time.Time) error {
 	ago := func(t time.Time) string { return duration.HumanDuration(max(0, now.Sub(t))) + " ago" }
 
 	if last := s.LastRun; last == nil {
-		row("No run is on record in namespace " + namespace + ".")
+		row("No run is on record in namespace " + namespace + ". If nodemend is installed in another, name that with --namespace.")
 	} else {
 		row(fmt.Sprintf("Last run: %s, %s (%d found, %d fixed)", last.Status, ago(last.At), last.Counts.Found, last.Counts.Fixed))
 		for _, failure := range last.Errors {

@@ -1,5 +1,6 @@
 {{/* The container's variables. Takes a list: the values, and the settings of one CronJob. */}}
 {{- define "nodemend.env" -}}
+{{- include "nodemend.checkSettings" . }}
 {{- $values := first . }}
 {{- $checks := list }}
 {{- range $check, $on := $values.checks }}

@@ -118,12 +118,16 @@ func TestChartPassesSettingsAndSecretReferences(t *testing.T) {
 
 func TestChartRefusesBadValues(t *testing.T) {
 	for values, want := range map[string]string{
-		"readonly=true":                                  "readonly",
-		"settings.POD_ACTION=drain":                      "POD_ACTION",
-		"settings.WEBHOOK_TOKEN=plain":                   "WEBHOOK_TOKEN",
-		"settings.NETBIRD_TOKEN=plain":                   "NETBIRD_TOKEN",
-		"settings.CHECKS=pod-ip":                         "CHECKS",
-		"checks.pod-ip=false,checks.node-metadata=false": "at least one",
+		"readonly=true":                                                "readonly",
+		"settings.POD_ACTION=drain":                                    "POD_ACTION",
+		"settings.WEBHOOK_TOKEN=plain":                                 "WEBHOOK_TOKEN is a secret",
+		"settings.NETBIRD_TOKEN=plain":                                 "NETBIRD_TOKEN",
+		"maintenance.settings.SLACK_URL=plain":                         "secretSettings",
+		"settings.DRYRUN=true":                                         "DRYRUN is not a setting",
+		"settings.NODEMEND_MAX_FIXES=3":                                "without NODEMEND_",
+		"secretSettings.SLAK_URL.name=a,secretSettings.SLAK_URL.key=b": "SLAK_URL is not a setting",
+		"settings.CHECKS=pod-ip":                                       "CHECKS",
+		"checks.pod-ip=false,checks.node-metadata=false":               "at least one",
 	} {
 		said, err := command(t, "helm", "template", chart, "--set", values).CombinedOutput()
 		if err == nil || !strings.Contains(string(said), want) {

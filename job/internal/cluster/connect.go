@@ -5,9 +5,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -98,15 +100,31 @@ func loadConfig(target Target) (*rest.Config, string, error) {
 	}
 	// Unlike the deferred loader, this one never falls back to another cluster.
 	name := cmp.Or(target.Context, file.CurrentContext)
-	if name == "" {
-		return nil, "", fmt.Errorf("kubeconfig: no current context in %s; set --kubeconfig, --context or KUBECONFIG, or run in a pod with a service account token",
-			strings.Join(rules.GetLoadingPrecedence(), ", "))
+	paths := rules.GetLoadingPrecedence()
+	switch where := strings.Join(paths, ", "); {
+	case !slices.ContainsFunc(paths, exists):
+		return nil, "", fmt.Errorf("kubeconfig: %s does not exist; set --kubeconfig or KUBECONFIG, or run in a pod with a service account token", where)
+	case file.Contexts[name] == nil:
+		return nil, "", fmt.Errorf("kubeconfig: no %s in %s; choose one of %q with --context",
+			describeContext(name), where, slices.Sorted(maps.Keys(file.Contexts)))
 	}
 	config, err := clientcmd.NewNonInteractiveClientConfig(*file, name, &clientcmd.ConfigOverrides{}, rules).ClientConfig()
 	if err != nil {
 		return nil, "", fmt.Errorf("kubeconfig: %w", err)
 	}
 	return config, name, nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func describeContext(name string) string {
+	if name == "" {
+		return "current context"
+	}
+	return fmt.Sprintf("context %q", name)
 }
 
 func withoutCredentials(server string) string {

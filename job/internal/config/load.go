@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -41,6 +42,7 @@ func Load(args []string, knownChecks []report.CheckName) (Loaded, error) {
 		}
 
 		source, text, err := s.given(line, variables)
+		err = cmp.Or(err, s.checkCommand(line))
 		if err != nil {
 			errs = append(errs, s.mistake(source, "", err))
 		}
@@ -62,6 +64,15 @@ func Load(args []string, knownChecks []report.CheckName) (Loaded, error) {
 		}
 	}
 	return loaded, errors.Join(errs...)
+}
+
+// checkCommand keeps "nodemend --for 2h", which was meant to pause, from making a run.
+func (s setting) checkCommand(line *commandLine) error {
+	command := s.Tag.Get("command")
+	if command == "" || line.values[s.flag()] == nil || len(line.args) > 0 && line.args[0] == command {
+		return nil
+	}
+	return fmt.Errorf("only nodemend %s takes this flag", command)
 }
 
 // StrayError is a mistake in a variable that has no say in which cluster a command

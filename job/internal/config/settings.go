@@ -22,6 +22,7 @@ import (
 //	short     a one-letter form of the flag
 //	secret    "true" if the value is never shown, and has a _FILE form
 //	aims      "true" if it decides which cluster a command acts on, or whether it does
+//	command   the only command that takes the flag
 //	flagonly  "true" if there is no variable
 type Settings struct {
 	Checks      []report.CheckName `arg:"NAMES" default:"pod-ip,node-metadata" join:"," help:"The checks to run, separated by commas. Also: namespace-policy, tenant-network, netbird-routes."`
@@ -32,7 +33,7 @@ type Settings struct {
 	Kubeconfig  string `arg:"FILE" flagonly:"true" help:"The kubeconfig to use. Without it: KUBECONFIG, then the pod's service account, then ~/.kube/config."`
 	Context     string `arg:"NAME" flagonly:"true" help:"The kubeconfig's context to use, instead of its current one."`
 	APIServer   string `arg:"URL" format:"server-url" aims:"true" help:"Overrides the API server's URL, for when its Service address does not work."`
-	Namespace   string `arg:"NAME" format:"namespace" aims:"true" help:"The namespace that holds the Lease and the ledger. Without it: the pod's own, else nodemend."`
+	Namespace   string `arg:"NAME" format:"namespace" short:"n" aims:"true" help:"The namespace that holds the Lease and the ledger. Without it: the pod's own, else nodemend."`
 	ClusterName string `arg:"NAME" help:"What the summary calls this cluster."`
 
 	Nodes        glob.List   `arg:"NAMES" join:"," help:"Fix only these nodes: names or globs, separated by commas."`
@@ -75,8 +76,8 @@ type Settings struct {
 	CAFile            Roots     `arg:"FILE" help:"More certificate authorities to trust outside the cluster, as PEM."`
 	NotifyDryRun      bool      `default:"false" help:"Let a dry run send its findings to the sinks, Slack aside."`
 
-	For   time.Duration `arg:"DURATION" flagonly:"true" default:"1h" min:"1s" max:"8760h" help:"With pause: how long fixes stay off."`
-	Owned bool          `flagonly:"true" default:"false" help:"With export: only the keys that nodemend set."`
+	For   time.Duration `arg:"DURATION" flagonly:"true" command:"pause" default:"1h" min:"1s" max:"8760h" help:"With pause: how long fixes stay off."`
+	Owned bool          `flagonly:"true" command:"export" default:"false" help:"With export: only the keys that nodemend set."`
 
 	// OutputSet is whether the user chose Output, so that a command can have its own default.
 	OutputSet bool

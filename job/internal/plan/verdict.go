@@ -3,6 +3,8 @@ package plan
 import (
 	"errors"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/permit"
 	"github.com/nodemend/nodemend/report"
@@ -73,11 +75,11 @@ func Wrote(err error) Result {
 	case errors.Is(err, permit.ErrRefused):
 		return Result{}
 	}
-	return Result{
-		Verdict: Verdict{Outcome: report.OutcomeFailed, Reason: cluster.Reason(err), Detail: err.Error()},
-		Unsure:  !cluster.WasRefused(err),
-		Trouble: cluster.IsTrouble(err),
+	verdict := Verdict{Outcome: report.OutcomeFailed, Reason: cluster.Reason(err), Detail: err.Error()}
+	if apierrors.IsForbidden(err) {
+		verdict.Hint = "nodemend doctor lists the permissions that are missing; if there are none, an admission policy refuses this"
 	}
+	return Result{Verdict: verdict, Unsure: !cluster.WasRefused(err), Trouble: cluster.IsTrouble(err)}
 }
 
 // Unread is the result of a fix that wrote nothing because a read before it failed.

@@ -35,6 +35,7 @@ func Explain(err error) error {
 		return errors.New("its host name does not resolve")
 	}
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	switch {
 	case untrusted:
 		return errors.New("its certificate is not trusted, has expired or is for another name; a private authority goes in CA_FILE")
@@ -42,7 +43,7 @@ func Explain(err error) error {
 		return errors.New("it did not answer in time")
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return errors.New("it refused the connection")
-	case errors.Is(err, http.ErrSchemeMismatch):
+	case errors.Is(err, http.ErrSchemeMismatch), notTLS:
 		return errors.New("it speaks http, not https")
 	}
 	return errors.New("the connection failed or was cut")

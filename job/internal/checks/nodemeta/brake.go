@@ -51,7 +51,7 @@ func Approve(w *check.World, digest string) error {
 		known = append(known, w.Policy.Digest())
 	}
 	if !slices.Contains(known, digest) && w.Ledger.Readable(digest) {
-		return check.Unknown("policy digest", digest, known)
+		return check.BadInput(fmt.Errorf("%w; for a policy that only nodemend plan has seen, add its --policy", check.Unknown("policy digest", digest, known)))
 	}
 	return noteDigest(w.Ledger, digest, true, w.Client.Now())
 }

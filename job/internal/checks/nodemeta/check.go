@@ -74,7 +74,7 @@ func (c *metadataCheck) stampPolicies() {
 }
 
 func (c *metadataCheck) Plan() plan.Plan {
-	p := plan.Plan{Partial: len(c.missing) > 0}
+	p := plan.Plan{Partial: len(c.missing) > 0, Warnings: c.strangerWarnings()}
 	noteDepartures(c.records, c.nodes, c.remember.KeepFor, c.now)
 	c.brake = c.setBrake()
 	for _, node := range c.nodes {
