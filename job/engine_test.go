@@ -24,6 +24,7 @@ import (
 func TestADryRunWritesNothingAndForetellsTheRun(t *testing.T) {
 	s := newScene(t, renumbered(lab.DaemonSet("a"), 3)...)
 	s.add(lab.Pod{Name: "bare", Node: "n1", IPs: []string{"10.0.0.1"}})
+	s.tolerate("a", `[{"key":"gpu"}]`)
 	s.kubelet(lab.Behaviour{})
 	policy := s.policy(`[{nodes: ["*"], labels: {tier: gold}, taints: ["gpu:NoSchedule"]}]`)
 

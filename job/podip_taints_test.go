@@ -53,14 +53,18 @@ func TestADaemonPodThatWouldNotComeBackIsKept(t *testing.T) {
 	s.intercept(on(http.MethodGet, "/daemonsets/p", lab.Refuse(http.StatusForbidden)))
 	s.wantText(s.run().want(pending, waits).stdout, "may not get daemonsets.apps")
 
-	s.taintN1()
-	s.before(http.MethodGet, "/pods/p", func() error {
-		return server.EditNode(s.ctx, "n1", func(n *corev1.Node) { n.Spec.Taints = []corev1.Taint{gpu} })
-	})
-	s.run().want(pending, "p stale-pod-ip deferred changed")
+	taintAfterTheList := func() {
+		s.taintN1()
+		s.before(http.MethodGet, "/pods/p", func() error {
+			return server.EditNode(s.ctx, "n1", func(n *corev1.Node) { n.Spec.Taints = []corev1.Taint{gpu} })
+		})
+	}
+	taintAfterTheList()
+	s.run().want(attention, lost)
 	wantEqual(t, "pods left", s.livePods(), []string{"p"})
 
 	s.tolerate("p", `[{"key":"gpu","operator":"Exists"}]`)
+	taintAfterTheList()
 	s.run().want(repaired, "p stale-pod-ip fixed")
 }
 

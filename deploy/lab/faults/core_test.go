@@ -38,7 +38,7 @@ func stageCore(tr *trial) {
 	tr.must(server.SetAddresses(tr.ctx, "drifted", "10.0.1.1"))
 	tr.must(server.SetAddresses(tr.ctx, "released", "10.0.1.2"))
 	tr.must(server.Reregister(tr.ctx, rebuilt))
-	tr.flags = []string{"--policy", tr.file(policyHeader + `[{nodes: drifted, labels: {tier: gold}, taints: "gpu:NoSchedule"}]`)}
+	tr.flags = []string{"--policy", tr.file(policyHeader + `[{nodes: drifted, labels: {tier: gold}, taints: "gpu:PreferNoSchedule"}]`)}
 
 	// A replacement is slow enough for a run that had lost the slot to take a second pod.
 	kubelet, err := server.StartKubelet(tr.ctx, lab.Behaviour{ReadyAfter: 220 * time.Millisecond})

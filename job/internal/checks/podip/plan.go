@@ -58,7 +58,7 @@ func (c *podCheck) obstacle(pod *cluster.Pod, node *cluster.Node, f *fault) (pla
 			"this pod replaced a stale one and is stale too, so recreating it does not help; restart the kubelet on %s, whose copy of the Node may be old, check its --node-ip, then delete the pod",
 			node.Name)), true
 	}
-	if verdict, held := c.wouldNotReturn(pod, node); held {
+	if verdict, held := c.tolerances[pod.Owner.UID].obstacle(pod, node); held {
 		return verdict, true
 	}
 	if !c.Ledger.Readable(string(pod.Owner.UID)) {

@@ -102,8 +102,12 @@ func (r *recreation) confirm(ctx context.Context) (result plan.Result, stale boo
 		return plan.Changed("the pod is no longer stale"), false
 	}
 	verdict, held := obstacle(pod, node, fault)
-	if !held {
-		verdict, held = c.wouldNotReturn(pod, node)
+	if !held && len(barriers(pod, node)) > 0 { // this very run may have put a taint back
+		owner, err := c.toleranceOf(ctx, pod)
+		if err != nil {
+			return plan.Unread(err), false
+		}
+		verdict, held = owner.obstacle(pod, node)
 	}
 	return plan.Result{Verdict: verdict}, !held
 }

@@ -52,14 +52,8 @@ func (c *podCheck) readTolerances(ctx context.Context) error {
 		if _, read := c.tolerances[pod.Owner.UID]; read || node == nil || len(barriers(pod, node)) == 0 || c.diagnose(pod, node) == nil {
 			continue
 		}
-		object, err := c.getWorkload(ctx, pod.Namespace, pod.Owner)
-		var found tolerance
-		switch {
-		case err == nil:
-			found.tolerations = object.Spec.Template.Spec.Tolerations
-		case apierrors.IsForbidden(err):
-			found.forbidden = true
-		case !cluster.IsGone(err):
+		found, err := c.toleranceOf(ctx, pod)
+		if err != nil {
 			return err
 		}
 		c.tolerances[pod.Owner.UID] = found
@@ -67,20 +61,28 @@ func (c *podCheck) readTolerances(ctx context.Context) error {
 	return nil
 }
 
+func (c *podCheck) toleranceOf(ctx context.Context, pod *cluster.Pod) (tolerance, error) {
+	switch object, err := c.getWorkload(ctx, pod.Namespace, pod.Owner); {
+	case err == nil:
+		return tolerance{tolerations: object.Spec.Template.Spec.Tolerations}, nil
+	case apierrors.IsForbidden(err):
+		return tolerance{forbidden: true}, nil
+	default:
+		return tolerance{}, cluster.IgnoreGone(err)
+	}
+}
+
 func (t tolerance) admits(taint corev1.Taint) bool {
 	return slices.ContainsFunc(t.tolerations, func(one corev1.Toleration) bool { return one.ToleratesTaint(klog.Logger{}, &taint, true) })
 }
 
-// wouldNotReturn says why the pod's DaemonSet would not replace it on this node, if it would not.
-func (c *podCheck) wouldNotReturn(pod *cluster.Pod, node *cluster.Node) (plan.Verdict, bool) {
-	owner, read := c.tolerances[pod.Owner.UID]
-	refused := slices.DeleteFunc(barriers(pod, node), owner.admits)
+// obstacle says why the DaemonSet would not replace its pod on this node, if it would not.
+func (t tolerance) obstacle(pod *cluster.Pod, node *cluster.Node) (plan.Verdict, bool) {
+	refused := slices.DeleteFunc(barriers(pod, node), t.admits)
 	switch {
 	case len(refused) == 0:
 		return plan.Verdict{}, false
-	case !read:
-		return plan.Deferred(report.ReasonChanged, "the node was tainted since it was listed"), true
-	case owner.forbidden:
+	case t.forbidden:
 		return plan.Deferred(report.ReasonWaiting, "the node is tainted, and nodemend may not get daemonsets.apps to see whether the pod would come back"), true
 	}
 	lasting := slices.IndexFunc(refused, func(taint corev1.Taint) bool { return !slices.Contains(passing, taint.Key) })
