@@ -4,10 +4,13 @@ package e2e_test
 
 import (
 	"context"
+	"fmt"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodemend/nodemend/deploy/lab"
 	"github.com/nodemend/nodemend/report"
@@ -29,7 +32,9 @@ func TestOnlyDaemonPodsThatComeBackAreEvicted(t *testing.T) {
 		}))
 	}
 	must(t, lab.WaitFor(t.Context(), "the controller to want a pod on n3 alone", func(ctx context.Context) (bool, error) {
-		set, err := cluster.Admin.AppsV1().DaemonSets(metav1.NamespaceDefault).Get(ctx, agent.Name, metav1.GetOptions{})
+		// A taint that moves no pod does not make the controller count again, but any edit of the DaemonSet does.
+		touch := fmt.Appendf(nil, `{"metadata":{"annotations":{"touched":%q}}}`, time.Now())
+		set, err := cluster.Admin.AppsV1().DaemonSets(metav1.NamespaceDefault).Patch(ctx, agent.Name, types.MergePatchType, touch, metav1.PatchOptions{})
 		return err == nil && set.Status.DesiredNumberScheduled == 1, err
 	}))
 	renumber(t, 3)
