@@ -70,7 +70,7 @@ func mainWith(ctx context.Context, checks []check.Definition, args []string, std
 	}
 	cmd, err := findCommand(name, inv.operands)
 	// After a mistyped flag, a stray argument may be its value, and so a secret.
-	if !slices.ContainsFunc(split(inv.badInput), func(mistake error) bool { return !is[*config.StrayError](mistake) }) {
+	if _, blocking := sortMistakes(inv.badInput); len(blocking) == 0 {
 		inv.badInput = errors.Join(inv.badInput, err)
 	}
 	for _, definition := range inv.checks {

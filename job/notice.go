@@ -8,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/nodemend/nodemend/job/internal/check"
+	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/parallel"
 	"github.com/nodemend/nodemend/job/internal/policy"
@@ -40,6 +41,18 @@ func split(err error) (all []error) {
 		all = append(all, err)
 	}
 	return all
+}
+
+// sortMistakes parts the mistakes that pause can do without mending from the rest.
+func sortMistakes(badInput error) (stray, blocking []error) {
+	for _, mistake := range split(badInput) {
+		if is[*config.StrayError](mistake) {
+			stray = append(stray, mistake)
+		} else {
+			blocking = append(blocking, mistake)
+		}
+	}
+	return stray, blocking
 }
 
 func classify(err error) (code report.NoticeCode, remedy string) {

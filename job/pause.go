@@ -5,7 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/ledger"
 )
 
@@ -16,13 +15,9 @@ func resumeCommand(ctx context.Context, inv *invocation) error { return inv.paus
 // forgiving keeps the stop button working in a shell whose variables would stop a run.
 func forgiving(do func(context.Context, *invocation) int) func(context.Context, *invocation) int {
 	return func(ctx context.Context, inv *invocation) int {
-		var blocking []error
-		for _, mistake := range split(inv.badInput) {
-			if is[*config.StrayError](mistake) {
-				inv.log.Warn(mistake.Error())
-			} else {
-				blocking = append(blocking, mistake)
-			}
+		stray, blocking := sortMistakes(inv.badInput)
+		for _, mistake := range stray {
+			inv.log.Warn(mistake.Error())
 		}
 		inv.badInput = errors.Join(blocking...)
 		return do(ctx, inv)

@@ -11,7 +11,6 @@ import (
 	"github.com/nodemend/nodemend/job/internal/glob"
 	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/parallel"
-	"github.com/nodemend/nodemend/job/internal/track"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -29,24 +28,24 @@ func restoreCommand(ctx context.Context, inv *invocation) int {
 
 func forgetCommand(ctx context.Context, inv *invocation) error {
 	node := inv.operands[0]
-	return inv.editLedger(ctx, "forget the record of "+node, func(world *check.World) error {
-		if err := nodemeta.Forget(world, node); err != nil {
+	return inv.editLedger(ctx, "forget the record of "+node, func(s *session) error {
+		if err := nodemeta.Forget(s.newWorld(), node); err != nil {
 			return err
 		}
 		onNode := func(f report.Finding) bool { return f.Node == node }
-		return track.OpenFindings(world.Ledger).Update(nil, onNode, world.Client.Now())
+		return s.findings.Update(nil, onNode, s.client.Now())
 	})
 }
 
 func approveCommand(ctx context.Context, inv *invocation) error {
 	digest := inv.operands[0]
-	return inv.editLedger(ctx, "approve policy "+digest+" from the next run on", func(world *check.World) error {
-		return nodemeta.Approve(world, digest)
+	return inv.editLedger(ctx, "approve policy "+digest+" from the next run on", func(s *session) error {
+		return nodemeta.Approve(s.newWorld(), digest)
 	})
 }
 
 // editLedger makes one change to the ledger under the Lease.
-func (inv *invocation) editLedger(ctx context.Context, what string, edit func(*check.World) error) (err error) {
+func (inv *invocation) editLedger(ctx context.Context, what string, edit func(*session) error) (err error) {
 	var s session
 	if err := s.prepare(inv); err != nil {
 		return err
@@ -64,7 +63,7 @@ func (inv *invocation) editLedger(ctx context.Context, what string, edit func(*c
 	if err := s.recall(ctx); err != nil {
 		return err
 	}
-	if err := edit(s.newWorld()); err != nil {
+	if err := edit(&s); err != nil {
 		return err
 	}
 	if inv.DryRun {

@@ -69,7 +69,7 @@ func Reason(err error) report.Reason {
 	case reason != metav1.StatusReasonUnknown:
 	case errors.Is(err, context.DeadlineExceeded):
 		reason = metav1.StatusReasonTimeout
-	case WasRefused(err) && !HasSeveralBudgets(err):
+	case WasRefused(err) && statusCode(err) < http.StatusInternalServerError:
 		reason = metav1.StatusReasonBadRequest
 	case statusCode(err) != 0:
 		reason = metav1.StatusReasonInternalError

@@ -4,6 +4,8 @@ package plan
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"slices"
 	"time"
 
@@ -81,6 +83,12 @@ func (f *Fix) Blocked() bool {
 type Subjects struct {
 	Object string
 	Keys   []string
+}
+
+// Digest stands for a wanted state in the keys of [Subjects].
+func Digest[T any](state T) string {
+	sum := sha256.Sum256(cluster.JSON(state))
+	return hex.EncodeToString(sum[:4])
 }
 
 // Touches returns the fix's subjects.

@@ -59,12 +59,13 @@ func (c *routeCheck) attach(r *route, known bool) (a attachment, held *hold) {
 			continue
 		}
 		class := c.classes[name{Name: g.Spec.GatewayClassName}]
-		if class == nil && (g.Spec.GatewayClassName == publicClass || g.Spec.GatewayClassName == privateClass) {
-			// The operator's chart makes the classes only together with the flag that must be off.
-			return a, invalid("the GatewayClass "+g.Spec.GatewayClassName+" of its Gateway does not exist", "create it with controllerName: "+controllerName)
-		}
 		if class == nil {
-			missing = waitFor("the GatewayClass %s of its Gateway does not exist", g.Spec.GatewayClassName)
+			absent := "the GatewayClass " + g.Spec.GatewayClassName + " of its Gateway does not exist"
+			if isNetbirdClass(g.Spec.GatewayClassName) {
+				// The operator's chart makes the classes only together with the flag that must be off.
+				return a, invalid(absent, "create it with controllerName: "+controllerName)
+			}
+			missing = waitFor("%s", absent)
 		}
 		if class == nil || class.Spec.ControllerName != controllerName {
 			continue
@@ -84,6 +85,10 @@ func (c *routeCheck) attach(r *route, known bool) (a attachment, held *hold) {
 	return a, nil
 }
 
+func isNetbirdClass(className string) bool {
+	return className == publicClass || className == privateClass
+}
+
 func firstListener(g *gateway) listener {
 	if len(g.Spec.Listeners) == 0 {
 		return listener{}
@@ -97,7 +102,7 @@ func routerOf(g *gateway) name {
 
 func checkGateway(class *gatewayClass, g *gateway) *hold {
 	switch {
-	case class.Metadata.Name != publicClass && class.Metadata.Name != privateClass, class.Spec.ParametersRef != nil:
+	case !isNetbirdClass(class.Metadata.Name), class.Spec.ParametersRef != nil:
 		return invalid("its GatewayClass "+class.Metadata.Name+" is not valid for NetBird", "use a class named "+publicClass+" or "+privateClass+", without parametersRef")
 	case len(g.Spec.Listeners) != 1 || firstListener(g).Protocol != routerProtocol:
 		return invalid("its Gateway "+g.id().String()+" is not valid for NetBird", "give the Gateway exactly one listener, with the protocol "+routerProtocol)

@@ -2,8 +2,6 @@ package netbird
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -109,7 +107,7 @@ func (p *planner) maintainResource(live *networkResource, users []*wish) {
 	case !slices.EqualFunc(owners, live.Metadata.OwnerReferences, func(a, b metav1.OwnerReference) bool { return a.UID == b.UID }):
 		fix = p.add("OwnersChanged", object, about(object, codeResourceDrift, "its owners are not its Service and the routes that use it"),
 			p.patchMetadata(object, live.Metadata.ResourceVersion, "ownerReferences", cluster.JSON(owners)), after...)
-		fix.Subjects.Keys = []string{fmt.Sprintf("%x", sha256.Sum256(cluster.JSON(owners)))[:8]} // many new routes are no fight
+		fix.Subjects.Keys = []string{plan.Digest(owners)} // many new routes are no fight
 	default:
 		return
 	}

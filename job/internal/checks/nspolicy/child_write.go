@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/plan"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -20,7 +21,7 @@ func (f *familyOf[S]) ref(c *child[S]) cluster.Ref {
 }
 
 func (f *familyOf[S]) write(c *child[S], code report.Code, message string, send sender) write {
-	return write{object: f.ref(c), finding: about(f.ref(c), code, message), goal: string(code) + digest(c.Spec), send: send}
+	return write{object: f.ref(c), finding: about(f.ref(c), code, message), goal: string(code) + plan.Digest(c.Spec), send: send}
 }
 
 func (f *familyOf[S]) creation(wanted *child[S], message string) write {

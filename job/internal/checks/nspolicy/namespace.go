@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/plan"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -51,7 +52,7 @@ func (e *namespaceEdit) write(code report.Code, message string) write {
 	for _, key := range slices.Sorted(maps.Keys(e.labels)) {
 		finding.Changes = append(finding.Changes, report.Change{Field: report.FieldLabel, Key: key, From: valueOf(e.namespace.Labels, key), To: e.labels[key]})
 	}
-	return write{object: ref, finding: finding, goal: digest(e.record), send: func(ctx context.Context, client *cluster.Client) error {
+	return write{object: ref, finding: finding, goal: plan.Digest(e.record), send: func(ctx context.Context, client *cluster.Client) error {
 		return e.patch(ctx, client, e.labels, e.record)
 	}}
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/plan"
 )
 
 // statusNames maps the fields that a policy passes on to their names in a Cluster's status.policy.
@@ -120,7 +121,7 @@ func (v *virtualCluster) writes(operation cluster.Operation, wanted fields, mess
 		}
 		return nil
 	}
-	return []write{{object: v.ref(), finding: about(v.ref(), codeClusterStatus, message), goal: digest(wanted), send: send}}
+	return []write{{object: v.ref(), finding: about(v.ref(), codeClusterStatus, message), goal: plan.Digest(wanted), send: send}}
 }
 
 // differences names the fields that the two do not share.

@@ -2,9 +2,7 @@ package nspolicy
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/plan"
@@ -35,18 +33,13 @@ func (w write) after(first sender) write {
 	return w
 }
 
-func digest[T any](value T) string {
-	sum := sha256.Sum256(cluster.JSON(value))
-	return fmt.Sprintf("%x", sum[:4])
-}
-
 func (c *policyCheck) fix(object cluster.Ref, action string, writes ...write) *plan.Fix {
 	fix := &plan.Fix{Object: object, Action: action, Step: &sequence{client: c.Client, writes: writes}}
 	var goals []string
 	for _, w := range writes {
 		fix.Findings, goals = append(fix.Findings, w.finding), append(goals, w.object.String()+w.goal)
 	}
-	fix.Subjects = plan.Subjects{Keys: []string{digest(goals)}}
+	fix.Subjects = plan.Subjects{Keys: []string{plan.Digest(goals)}}
 	return fix
 }
 
