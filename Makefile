@@ -28,7 +28,7 @@ RELEASE = 0d38d1d
 RELEASE_DIR = .cache/release-$(RELEASE)
 APIDIFF = $(CURDIR)/.cache/apidiff
 
-E2E = e2e install monitoring release
+E2E = e2e bounds install monitoring release
 OPT_IN_CHECKS = nspolicy tenantnet netbird
 MODULES = . deploy/lab/tools deploy/image
 STAMP = -X github.com/nodemend/nodemend/job.version=$(VERSION)
@@ -75,7 +75,7 @@ test-image: ## Run the tests of the image builder
 	cd deploy/image && $(GO_TEST) ./... $(TESTFLAGS)
 
 # One package at a time, because each starts servers of its own.
-e2e: ## Test rolls, installation, monitoring and releases; E2E=release runs one of them
+e2e: ## Test rolls, bounds, installation, monitoring and releases; E2E=release runs one of them
 	$(WITH_TOOLS) $(GO_TEST) -p 1 -tags e2e $(E2E:%=./deploy/lab/suites/%) $(TESTFLAGS)
 
 vm: ## Run the shipped install on real kubelets, in two QEMU guests; needs Debian, and root or sudo

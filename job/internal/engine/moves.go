@@ -7,6 +7,7 @@ import (
 	"github.com/nodemend/nodemend/job/internal/address"
 	"github.com/nodemend/nodemend/job/internal/history"
 	"github.com/nodemend/nodemend/job/internal/ledger"
+	"github.com/nodemend/nodemend/job/internal/shell"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -47,8 +48,8 @@ func (p *pass) moveWarnings() (warnings []report.Notice) {
 		moved++
 		if moved <= maxMoveWarnings {
 			warnings = append(warnings, report.Notice{Code: report.NoticeNodeMoved, Message: fmt.Sprintf(
-				"node %s has lost %s and is now %s; to find what still holds the old address, turn on the check %s, or run: nodemend trace %[1]s",
-				node.Name, move.Left, address.Of(node), report.CheckNodeAddress)})
+				"node %s has lost %s and is now %s; to find what still holds the old address, turn on the check %s, or run: %s",
+				node.Name, move.Left, address.Of(node), report.CheckNodeAddress, shell.Sprintf("nodemend trace %s", node.Name))})
 		}
 	}
 	if more := moved - maxMoveWarnings; more > 0 {

@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/shell"
 )
 
 const (
@@ -56,13 +57,17 @@ func isNewer(formatText string) bool {
 
 func newerError(namespace, name, formatText string) error {
 	return &DamageError{fmt.Sprintf("ledger shard %s/%s has format %s, but this nodemend reads up to %d, so it leaves those records alone; "+
-		"upgrade nodemend, or give up the records with: kubectl -n %[1]s delete configmap %[2]s", namespace, name, formatText, format)}
+		"upgrade nodemend, or give up the records with: %s", namespace, name, formatText, format, deleteCommand(namespace, name))}
+}
+
+func deleteCommand(namespace, name string) string {
+	return shell.Sprintf("kubectl -n %s delete configmap %s", namespace, name)
 }
 
 func (s *shard) markDamaged(cause error) {
 	if s.damage == nil {
 		s.damage = &DamageError{fmt.Sprintf("ledger shard %s/%s is damaged (%v), so nothing is removed or restored for the objects in it; "+
-			"put back a copy, or give up its records with: kubectl -n %[1]s delete configmap %[2]s", s.namespace, s.name, cause)}
+			"put back a copy, or give up its records with: %s", s.namespace, s.name, cause, deleteCommand(s.namespace, s.name))}
 	}
 }
 
@@ -161,7 +166,8 @@ func (s *shard) save(ctx context.Context, client *cluster.Client) error {
 	case err == nil:
 		s.keepMetadata(object)
 	case apierrors.IsAlreadyExists(err):
-		return fmt.Errorf("%w; if it has lost its label, put that back with: kubectl -n %s label configmap %s %s=true", err, s.namespace, s.name, Label)
+		return fmt.Errorf("%w; if it has lost its label, put that back with: %s", err,
+			shell.Sprintf("kubectl -n %s label configmap %s %s=true", s.namespace, s.name, Label))
 	case cluster.WasRefused(err):
 		return err
 	default:

@@ -16,6 +16,7 @@ import (
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/session"
+	"github.com/nodemend/nodemend/job/internal/shell"
 )
 
 const giveTheAddress = "if you know the old address, run: nodemend trace ADDRESS"
@@ -99,7 +100,8 @@ func whyNothingIsLost(s *session.Session, name string, nodes cluster.NodeList, r
 	case !registered && len(record.Addresses) == 0:
 		return check.BadInput(fmt.Errorf("%w; %s", check.Unknown("node", name, knownNodes(s, nodes)), giveTheAddress))
 	case !registered:
-		why = fmt.Sprintf("node %s is not registered, and was last seen with %s; to search for that, run: nodemend trace %s", name, record.Addresses, record.Addresses[0])
+		why = fmt.Sprintf("node %s is not registered, and was last seen with %s; to search for that, run: %s",
+			name, record.Addresses, shell.Sprintf("nodemend trace %s", record.Addresses[0].String()))
 	case s.NeverRan():
 		why = fmt.Sprintf("no run is on record in namespace %s, so the past of node %s is not known; if nodemend is installed in another, name that with --namespace; %s",
 			s.Client.Namespace, name, giveTheAddress)

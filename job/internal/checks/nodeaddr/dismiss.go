@@ -8,6 +8,7 @@ import (
 	"github.com/nodemend/nodemend/job/internal/address"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/plan"
+	"github.com/nodemend/nodemend/job/internal/shell"
 )
 
 const dismissPrefix = "nodemend.io/dismiss-"
@@ -19,7 +20,7 @@ type dismissal struct {
 	addresses address.Set
 }
 
-// newDismissal takes the name of a key or a pod. The API server allows nothing in those that a shell would read.
+// newDismissal takes the name of a key or a pod.
 func newDismissal(kind, name string, addresses address.Set) dismissal {
 	const room = 40 // of the 63 bytes that may follow the slash
 	short := path.Base(name)
@@ -32,9 +33,9 @@ func (d dismissal) isOn(node *cluster.Node) bool {
 }
 
 func dismissHint(node *cluster.Node, dismissals ...dismissal) string {
-	words := []string{"if the address is meant to stay, dismiss this with: kubectl annotate node", node.Name, "--overwrite"}
+	words := []string{shell.Sprintf("if the address is meant to stay, dismiss this with: kubectl annotate node %s --overwrite", node.Name)}
 	for _, d := range dismissals {
-		words = append(words, d.key+"="+strings.ReplaceAll(d.addresses.String(), " ", ""))
+		words = append(words, shell.Quote(d.key+"="+strings.ReplaceAll(d.addresses.String(), " ", "")))
 	}
 	return strings.Join(words, " ")
 }

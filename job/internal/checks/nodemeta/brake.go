@@ -13,6 +13,7 @@ import (
 	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
 	"github.com/nodemend/nodemend/job/internal/plan"
+	"github.com/nodemend/nodemend/job/internal/shell"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -109,8 +110,8 @@ func (c *metadataCheck) evaluateBrake() *plan.Verdict {
 	if evicted := c.evictions.everywhere; evicted.pods > 0 {
 		objections = append(objections, "it would evict pods of "+evicted.nameWorkloads(workloadsInHint))
 	}
-	return new(plan.Manual(report.ReasonBrake, fmt.Sprintf(
-		"%s; review it with nodemend plan, then run nodemend approve %s or set NODEMEND_APPROVE=%[2]s", strings.Join(objections, "; "), digest)))
+	return new(plan.Manual(report.ReasonBrake, strings.Join(objections, "; ")+shell.Sprintf(
+		"; review it with nodemend plan, then run nodemend approve %s or set NODEMEND_APPROVE=%[1]s", digest)))
 }
 
 // nodeObjections says why BRAKE holds this version, if it does.

@@ -12,6 +12,7 @@ import (
 	"github.com/nodemend/nodemend/job/internal/nodekey"
 	"github.com/nodemend/nodemend/job/internal/phrase"
 	"github.com/nodemend/nodemend/job/internal/plan"
+	"github.com/nodemend/nodemend/job/internal/shell"
 	"github.com/nodemend/nodemend/job/internal/track"
 	"github.com/nodemend/nodemend/job/internal/writer"
 	"github.com/nodemend/nodemend/report"
@@ -24,14 +25,14 @@ var (
 )
 
 func identityChanged(node string) plan.Verdict {
-	verdict := plan.Manual(report.ReasonIdentityChanged, fmt.Sprintf(
+	verdict := plan.Manual(report.ReasonIdentityChanged, shell.Sprintf(
 		"if it is the same machine, run nodemend restore %s, or set identity: name under remember in the policy; if not, run nodemend forget %[1]s", node))
 	verdict.Detail = "neither its providerID nor its systemUUID shows it to be the same machine"
 	return verdict
 }
 
 func renamed(node, oldName string) plan.Verdict {
-	verdict := plan.Manual(report.ReasonRenamed, fmt.Sprintf(
+	verdict := plan.Manual(report.ReasonRenamed, shell.Sprintf(
 		"to move the keys, run nodemend restore %s --from %s; to do without them, delete the Node %[2]s if it is still there, and run nodemend forget %[2]s", node, oldName))
 	verdict.Detail = "the same machine was registered as " + oldName
 	return verdict

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/nodemend/nodemend/job/internal/nodekey"
+	"github.com/nodemend/nodemend/job/internal/shell"
 	"github.com/nodemend/nodemend/job/internal/writer"
 	"github.com/nodemend/nodemend/report"
 )
@@ -105,7 +106,7 @@ func notRestoredWarning(node string, left []leftKey) report.Notice {
 }
 
 func howToBringBack(node string) string {
-	return "to bring back a label or taint, add it to remember.include in the policy, then run nodemend restore " + node
+	return shell.Sprintf("to bring back a label or taint, add it to remember.include in the policy, then run nodemend restore %s", node)
 }
 
 func describeLeft(left []leftKey) string {

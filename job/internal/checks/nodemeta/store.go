@@ -11,6 +11,7 @@ import (
 	"github.com/nodemend/nodemend/job/internal/nodekey"
 	"github.com/nodemend/nodemend/job/internal/phrase"
 	"github.com/nodemend/nodemend/job/internal/plan"
+	"github.com/nodemend/nodemend/job/internal/shell"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -55,7 +56,7 @@ func (c *metadataCheck) store(node *cluster.Node, r record) (p plan.Plan) {
 
 func notRecordedFinding(node *cluster.Node, cause error) report.Finding {
 	verdict := plan.Manual(report.ReasonLedgerFull,
-		"put the labels that need not be restored into remember.ignore, or remove them from the nodes; nodemend export "+node.Name+" prints the node's keys")
+		shell.Sprintf("put the labels that need not be restored into remember.ignore, or remove them from the nodes; nodemend export %s prints the node's keys", node.Name))
 	verdict.Detail = cause.Error()
 	return verdict.On(newFinding(node, report.CodeNotRecorded, "its labels and taints are not on record, so a rebuild would lose them", nil))
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/plan"
+	"github.com/nodemend/nodemend/job/internal/shell"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -62,7 +63,8 @@ func (p *policy) validate(k3kRunning bool) (found plan.Plan) {
 			newFinding(p.ref(), codeUnknownField, "nodemend does not know spec."+strings.Join(unknown, ", spec.")))
 	}
 	if p.DeletionTimestamp != nil && slices.Contains(p.Finalizers, k3kFinalizer) {
-		verdict := plan.Manual(report.ReasonUnsupported, "only k3k's controller removes that finalizer; once the policy's Namespaces are cleaned up, remove it with kubectl edit virtualclusterpolicy "+p.Name)
+		verdict := plan.Manual(report.ReasonUnsupported, shell.Sprintf(
+			"only k3k's controller removes that finalizer; once the policy's Namespaces are cleaned up, remove it with kubectl edit virtualclusterpolicy %s", p.Name))
 		if k3kRunning {
 			verdict = plan.Manual(report.ReasonOtherController, "k3k's controller should remove that finalizer; if this lasts, see its log")
 		}

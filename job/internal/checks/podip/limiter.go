@@ -13,6 +13,7 @@ import (
 	"github.com/nodemend/nodemend/job/internal/address"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/plan"
+	"github.com/nodemend/nodemend/job/internal/shell"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -237,7 +238,7 @@ func (l *limiter) lateSlot() *slot {
 }
 
 func (l *limiter) lateVerdict(late *slot) plan.Verdict {
-	verdict := plan.Manual(report.ReasonReplacementUnready, fmt.Sprintf(
+	verdict := plan.Manual(report.ReasonReplacementUnready, shell.Sprintf(
 		"see why with: kubectl -n %s describe %s %s; the roll goes on by itself once the replacement is Ready",
 		l.roll.Namespace, strings.ToLower(l.roll.Owner.Kind), l.roll.Owner.Name))
 	verdict.Detail = l.describeLate(late)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/address"
 	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/shell"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -39,18 +40,19 @@ func (s suspect) why() string {
 	return fmt.Sprintf("its container %s may have taken %s, which node %s no longer has", container, eitherOf(s.environment.Lost), s.node.Name)
 }
 
-// The names of pods, namespaces and containers need no quotes in a shell.
 func (s suspect) howToCheck() string {
 	reader := s.environment.Reader
 	if reader.Init {
-		return fmt.Sprintf("check that the init container used %s, as with: kubectl -n %s logs %s -c %s", address.Of(s.node), s.pod.Namespace, s.pod.Name, reader.Container)
+		return "check that the init container used " + address.Of(s.node).String() +
+			shell.Sprintf(", as with: kubectl -n %s logs %s -c %s", s.pod.Namespace, s.pod.Name, reader.Container)
 	}
-	return fmt.Sprintf("check that it has %s with: kubectl -n %s exec %s -c %s -- env", address.Of(s.node), s.pod.Namespace, s.pod.Name, reader.Container)
+	return "check that it has " + address.Of(s.node).String() +
+		shell.Sprintf(" with: kubectl -n %s exec %s -c %s -- env", s.pod.Namespace, s.pod.Name, reader.Container)
 }
 
 func (s suspect) whatToDo() string {
 	if s.pod.Mirror {
 		return "if not, or to end this warning, " + restartStaticPod
 	}
-	return fmt.Sprintf("if not, or to end this warning, select it with restart: on-move, or recreate it: kubectl -n %s delete pod %s", s.pod.Namespace, s.pod.Name)
+	return shell.Sprintf("if not, or to end this warning, select it with restart: on-move, or recreate it: kubectl -n %s delete pod %s", s.pod.Namespace, s.pod.Name)
 }

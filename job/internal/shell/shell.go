@@ -1,0 +1,35 @@
+// Package shell writes the commands that messages suggest. People paste them, and the names in
+// them come from the cluster or from files, where an owner may be called "a; reboot".
+package shell
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+var plainWord = regexp.MustCompile(`^[A-Za-z0-9_./:,@+-][A-Za-z0-9_./:,@+=-]*$`)
+
+// Sprintf fills the format's %s verbs, so that a POSIX shell reads each value as one word and expands nothing.
+// Put operands last: one that looks like a flag gets "--" in front.
+func Sprintf(format string, values ...string) string {
+	words := make([]any, len(values))
+	flagsEnded := false
+	for i, value := range values {
+		word := Quote(value)
+		if strings.HasPrefix(value, "-") && !flagsEnded {
+			word = "-- " + word
+			flagsEnded = true
+		}
+		words[i] = word
+	}
+	return fmt.Sprintf(format, words...)
+}
+
+// Quote returns text as one word. Ordinary names come back unchanged.
+func Quote(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
