@@ -24,6 +24,7 @@ type Scope struct {
 	client *cluster.Client
 	filter NodeFilter
 
+	uses    []cluster.AnnotationUse
 	listed  bool
 	nodes   cluster.NodeList
 	listErr error
@@ -34,11 +35,20 @@ func NewScope(client *cluster.Client, filter NodeFilter) *Scope {
 	return &Scope{client: client, filter: filter}
 }
 
+// Use says which annotations of a large node a check needs. A run's checks say so
+// before the list. If a command does later, and the list has dropped any, it is made again.
+func (s *Scope) Use(use cluster.AnnotationUse) {
+	s.uses = append(s.uses, use)
+	if slices.ContainsFunc(s.nodes, func(n *cluster.Node) bool { return n.Trimmed }) {
+		s.listed = false
+	}
+}
+
 // Nodes returns every node, in scope or not. The first call lists them, and later calls share that list.
 func (s *Scope) Nodes(ctx context.Context) (cluster.NodeList, error) {
 	if !s.listed {
 		s.listed = true
-		s.nodes, s.listErr = s.client.ListNodes(ctx)
+		s.nodes, s.listErr = s.client.ListNodes(ctx, s.uses...)
 	}
 	return s.nodes, s.listErr
 }

@@ -67,6 +67,19 @@ func (in *interner) namesIn(set decode.FieldNames) []string {
 	return names
 }
 
+// annotationsIn keeps nothing of the names that a large node has dropped.
+func (in *interner) annotationsIn(set decode.FieldNames, node *Node) (names []string) {
+	if !node.Trimmed {
+		return in.namesIn(set)
+	}
+	for _, name := range set.Sorted() {
+		if _, kept := node.Annotations[name]; kept {
+			names = append(names, in.of(name))
+		}
+	}
+	return names
+}
+
 // ShortDigest stands for a long id, of which thousands are kept. That of an empty id is empty.
 func ShortDigest(id string) string {
 	if id == "" {

@@ -34,6 +34,8 @@ type Node struct {
 	PodCIDRs    []string
 	InternalIPs []netip.Addr
 	ExternalIPs []netip.Addr
+	// Trimmed is set if Annotations has only the values that an [AnnotationUse] asked for.
+	Trimmed bool
 
 	managed []managedKeys
 }
@@ -70,13 +72,16 @@ func (l NodeList) Except(name string) NodeList {
 }
 
 // ListNodes lists every node.
-func (c *Client) ListNodes(ctx context.Context) (NodeList, error) {
+func (c *Client) ListNodes(ctx context.Context, uses ...AnnotationUse) (NodeList, error) {
 	var nodes NodeList
 	shared := newInterner()
 	err := List(ctx, c, Nodes.In(""), Filter{}, func(node *decode.SlimNode) {
-		shared.share(node.Labels)
-		shared.share(node.Annotations)
-		nodes = append(nodes, projectNode(&node.Node, shared))
+		small := projectNode(&node.Node)
+		small.trimAnnotations(uses)
+		shared.share(small.Labels)
+		shared.share(small.Annotations)
+		small.managed = shared.managedKeysOf(node.ManagedFields, small)
+		nodes = append(nodes, small)
 	})
 	if err != nil {
 		return nil, err
@@ -95,9 +100,13 @@ func (c *Client) GetNode(ctx context.Context, name string) (*Node, error) {
 }
 
 // ProjectNode keeps what the checks need of a Node.
-func ProjectNode(node *corev1.Node) *Node { return projectNode(node, newInterner()) }
+func ProjectNode(node *corev1.Node) *Node {
+	small := projectNode(node)
+	small.managed = newInterner().managedKeysOf(node.ManagedFields, small)
+	return small
+}
 
-func projectNode(node *corev1.Node, shared *interner) *Node {
+func projectNode(node *corev1.Node) *Node {
 	small := &Node{
 		Name:            node.Name,
 		UID:             node.UID,
@@ -110,7 +119,6 @@ func projectNode(node *corev1.Node, shared *interner) *Node {
 		Annotations:     node.Annotations,
 		Taints:          node.Spec.Taints,
 		Unschedulable:   node.Spec.Unschedulable,
-		managed:         shared.managedKeysOf(node.ManagedFields),
 	}
 	small.PodCIDRs = node.Spec.PodCIDRs
 	if len(small.PodCIDRs) == 0 && node.Spec.PodCIDR != "" {

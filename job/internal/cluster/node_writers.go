@@ -115,14 +115,14 @@ func appendIfAny(managed []managedKeys, entry managedKeys) []managedKeys {
 
 // managedKeysOf reads the entries of every subresource, since a write to the status can change labels too.
 // A damaged entry counts for nothing.
-func (in *interner) managedKeysOf(entries []metav1.ManagedFieldsEntry) []managedKeys {
+func (in *interner) managedKeysOf(entries []metav1.ManagedFieldsEntry, node *Node) []managedKeys {
 	managed := make([]managedKeys, 0, 16) // stays on the stack
 	for i := range entries {
 		fields := decode.NodeFieldsIn(entries[i].FieldsV1.GetRawBytes())
 		managed = appendIfAny(managed, managedKeys{
 			writer:      writer.Name(in.of(string(writer.Named(entries[i].Manager)))),
 			labels:      in.namesIn(fields.Labels),
-			annotations: in.namesIn(fields.Annotations),
+			annotations: in.annotationsIn(fields.Annotations, node),
 			taints:      fields.Taints,
 			cordon:      fields.Unschedulable,
 		})

@@ -86,14 +86,16 @@ func TestNodesShareTheirKeysThoughTheirEntriesDiffer(t *testing.T) {
 	var labels [2][]string
 	for i := range labels {
 		fields := fmt.Sprintf(`{"f:metadata":{"f:labels":{"f:tier":{}}},"f:spec":{"f:podCIDRs":{"v:\"10.0.%d.0/24\"":{}}}}`, i)
-		labels[i] = projectNode(managedBy(fields, "kubelet"), shared).managed[0].labels
+		labels[i] = shared.managedKeysOf(managedBy(fields, "kubelet").ManagedFields, &Node{})[0].labels
 	}
 	if &labels[0][0] != &labels[1][0] {
 		t.Error("each node has a list of its own")
 	}
 	for i := range 3 * maxRecentEntries {
 		manager := fmt.Sprint("writer-", i%(maxRecentEntries+1))
-		if got := projectNode(managedBy(tierFields, manager), shared).WriterOf(tier); string(got) != manager {
+		node := &Node{}
+		node.managed = shared.managedKeysOf(managedBy(tierFields, manager).ManagedFields, node)
+		if got := node.WriterOf(tier); string(got) != manager {
 			t.Errorf("a node of %s got the writer %q", manager, got)
 		}
 	}

@@ -2,6 +2,7 @@ package nodekey
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -32,6 +33,11 @@ var ownerAnnotations = []ownerAnnotation{
 	{"nfd.node.kubernetes.io/taints", report.FieldTaint, splitCommas, ""},
 	{"node.gke.io/last-applied-node-labels", report.FieldLabel, splitCommas, ""},
 	{"node.gke.io/last-applied-node-taints", report.FieldTaint, splitCommas, ""},
+}
+
+// NamesControllerKeys reports whether [ControllerKeysIn] reads that annotation.
+func NamesControllerKeys(annotation string) bool {
+	return slices.ContainsFunc(ownerAnnotations, func(a ownerAnnotation) bool { return a.annotation == annotation })
 }
 
 // ControllerKeys holds the keys that other controllers claim on one node. The zero

@@ -26,11 +26,15 @@ func Define(options Options) check.Definition {
 		Name:  report.CheckNodeAddress,
 		Needs: cluster.Pods.In("").Allow(cluster.VerbList).And(cluster.Nodes.In("").Allow(cluster.VerbList)),
 		New: func(handle check.Handle) check.Check {
-			return &addressCheck{
+			c := &addressCheck{
 				Handle:    handle,
 				selection: selection.New(options.PodSelector, handle.Policy, handle.Stamps, handle.Client.Now()),
 				records:   ledger.Open[record](handle.Ledger, section),
+
+				oldAddressesIn: map[string]map[string]string{},
 			}
+			handle.Scope.Use(c.keepAnnotations)
+			return c
 		},
 	}
 }
@@ -41,6 +45,8 @@ type addressCheck struct {
 	records   ledger.Table[record]
 
 	nodes cluster.NodeList
+	// oldAddressesIn holds, by node and name, what matters of the annotations that were too large to keep.
+	oldAddressesIn map[string]map[string]string
 	// looks are at the nodes whose pods there is cause to list, in the order of their names.
 	looks []*look
 }
@@ -64,7 +70,7 @@ func (c *addressCheck) Plan() plan.Plan {
 	for _, node := range c.nodes {
 		if c.Scope.Includes(node) && !node.Skipped() {
 			move, _ := c.Addresses.Move(node.Name)
-			p.Findings = append(p.Findings, leftOverOnNode(node, move.Lost)...)
+			p.Findings = append(p.Findings, leftOverOnNode(c.withOldAddresses(node), move.Lost)...)
 		}
 	}
 

@@ -76,7 +76,7 @@ type metadataCheck struct {
 }
 
 func newCheck(handle check.Handle, options Options) *metadataCheck {
-	return &metadataCheck{
+	c := &metadataCheck{
 		client:   handle.Client,
 		scope:    handle.Scope,
 		ledger:   handle.Ledger,
@@ -89,6 +89,9 @@ func newCheck(handle check.Handle, options Options) *metadataCheck {
 		options:  options,
 		records:  nodeRecords(handle.Ledger),
 	}
+	use := &annotationUse{check: c, newValues: map[string]bool{}}
+	handle.Scope.Use(use.keep)
+	return c
 }
 
 func (c *metadataCheck) Observe(ctx context.Context) error {
