@@ -15,8 +15,11 @@ import (
 	"github.com/nodemend/nodemend/report"
 )
 
-// reportTime is what a run has on top of its TIMEOUT.
-const reportTime = 10 * time.Second
+const (
+	// reportTime is what a run has on top of its TIMEOUT.
+	reportTime      = 10 * time.Second
+	maxWorstPeakMiB = 128
+)
 
 func (b *bench) worst(ctx context.Context) error {
 	shipped, err := shippedVariables()
@@ -28,7 +31,8 @@ func (b *bench) worst(ctx context.Context) error {
 	if err := errors.Join(timeoutErr, bytesErr); err != nil {
 		return fmt.Errorf("the shipped settings: %w", err)
 	}
-	flags := []string{"--timeout", timeout.String(), "--summary-bytes", strconv.Itoa(summaryBytes), "--max-fixes", shipped["NODEMEND_MAX_FIXES"]}
+	checks := shipped["NODEMEND_CHECKS"]
+	flags := []string{"--checks", checks, "--timeout", timeout.String(), "--summary-bytes", strconv.Itoa(summaryBytes), "--max-fixes", shipped["NODEMEND_MAX_FIXES"]}
 	if err := b.revisePolicy(); err != nil {
 		return err
 	}
@@ -36,8 +40,8 @@ func (b *bench) worst(ctx context.Context) error {
 	if err := b.renumber(ctx, otherNetwork); err != nil {
 		return err
 	}
-	heading("The worst run: all %d nodes renumbered and drifted", b.nodes)
-	columns("run", "wall s", "in time", "CPU s", "peak MiB", "summary bytes", "found", "fixed", "deferred", "manual", "omitted")
+	heading("The worst run of %s: all %d nodes renumbered and drifted", checks, b.nodes)
+	columns("run", "wall s", "in time", "CPU s", "peak MiB", fmt.Sprintf("at most %d", maxWorstPeakMiB), "summary bytes", "found", "fixed", "deferred", "manual", "omitted")
 	open := b.nodes + b.pods()
 	for _, name := range []string{"first", "second"} {
 		r, err := b.nodemend(ctx, b.cluster.Kubeconfig, flags...)
@@ -52,8 +56,8 @@ func (b *bench) worst(ctx context.Context) error {
 			r.Checks[report.CheckPodIP].Found+r.Checks[report.CheckNodeMetadata].Found != open:
 			return r.wrong(fmt.Sprintf("%d findings in every count", open))
 		}
-		row("%s | %.2f | %s | %.2f | %.0f | %d | %d | %d | %d | %d | %d", name, r.wall.Seconds(), yesNo(r.wall <= timeout+reportTime),
-			r.cpu.Seconds(), r.peakMiB(), len(r.line), c.Found, c.Fixed, c.Deferred, c.Manual, r.Omitted)
+		row("%s | %.2f | %s | %.2f | %.0f | %s | %d | %d | %d | %d | %d | %d", name, r.wall.Seconds(), yesNo(r.wall <= timeout+reportTime),
+			r.cpu.Seconds(), r.peakMiB(), yesNo(r.peakMiB() <= maxWorstPeakMiB), len(r.line), c.Found, c.Fixed, c.Deferred, c.Manual, r.Omitted)
 		open -= c.Fixed
 	}
 	return nil
