@@ -82,6 +82,9 @@ func Connect(target Target) (*Client, error) {
 	if target.StandIn == nil {
 		config.NextProtos = []string{"http/1.1"}
 	}
+	if !config.DisableCompression {
+		config.Wrap(withFastGzip)
+	}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return permit.Guard(client.follow(next)) })
 
 	client.rest, err = rest.UnversionedRESTClientFor(config)
