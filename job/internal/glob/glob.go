@@ -25,9 +25,9 @@ func Parse(text string) (Pattern, error) {
 	for _, r := range text {
 		switch {
 		case r == ',' || unicode.IsSpace(r):
-			return "", fmt.Errorf("pattern %q holds %q, which no name does; give each name as an item of its own", text, r)
+			return "", fmt.Errorf("pattern %.320q holds %q, which no name does; give each name as an item of its own", text, r)
 		case strings.ContainsRune(`[]{}()|\^$+!`, r):
-			return "", fmt.Errorf("pattern %q holds %q, but the only wildcards are * and ?", text, r)
+			return "", fmt.Errorf("pattern %.320q holds %q, but the only wildcards are * and ?", text, r)
 		}
 	}
 	return Pattern(text), nil

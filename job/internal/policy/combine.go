@@ -1,7 +1,5 @@
 package policy
 
-import "maps"
-
 // combine makes one Set of the policies, if they have no error and can be loaded together.
 func (r *reading) combine() (*Set, error) {
 	drafts, nodesErr := mergeNodes(r.drafts)
@@ -11,10 +9,10 @@ func (r *reading) combine() (*Set, error) {
 	r.errs.Add(nodesErr, namesErr, rememberErr)
 	r.errs.Add(checkStableSelectors(drafts, remember, complete && rememberErr == nil), checkWorkloads(drafts, complete))
 
-	set := &Set{Remember: remember, places: map[*Rule]place{}, leftOut: r.leftOut}
+	set := &Set{Remember: remember, leftOut: r.leftOut}
 	for _, policy := range drafts {
 		set.Policies = append(set.Policies, policy.Policy)
-		maps.Copy(set.places, policy.places)
+		set.places = append(set.places, policy.places...)
 	}
 	if len(r.errs) == 0 {
 		return set, nil

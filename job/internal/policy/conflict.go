@@ -1,10 +1,11 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
+	"github.com/nodemend/nodemend/job/internal/glob"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
 	"github.com/nodemend/nodemend/job/internal/policy/document"
 )
@@ -15,10 +16,21 @@ type demand struct {
 	value string
 }
 
-// contest holds the demands of one rank for one key.
+// request is the value that a rule asks for one key.
+type request struct {
+	*declaration
+	rule *Rule
+	// position is that of the rule among all rules.
+	position int
+}
+
+// contest holds the requests for a key that has more than one value, in the order of the rules.
+// Only their scopes of one rank compete.
 type contest struct {
-	key   nodekey.Key
-	exact bool
+	requests []request
+	exact    bool
+	// first is the position of the first rule that has such a scope.
+	first int
 }
 
 // Conflicts finds the rules of one rank that give a key different values, where one rule matches
@@ -29,16 +41,17 @@ func (s *Set) Conflicts() (possible []*Error, certain error) {
 	if s == nil {
 		return nil, nil
 	}
-	contests, demands := s.demands()
 	var errs document.Errors
-	for _, c := range contests {
-		eachClash(demands[c], func(narrow, wide demand) bool {
-			decides := func(exact demand) bool { return narrow.pattern.Match(string(exact.pattern)) }
+	for _, c := range s.contests() {
+		key := c.requests[0].key
+		eachClash(c.demands(), func(narrow, wide demand) bool {
+			isInScope := func(name glob.Pattern) bool { return name.IsLiteral() && narrow.pattern.Match(string(name)) }
+			decides := func(r request) bool { return slices.ContainsFunc(r.rule.Nodes, isInScope) }
 			switch {
-			case c.exact || !slices.ContainsFunc(demands[contest{c.key, true}], decides):
-				errs.Add(s.describeConflict(c.key, narrow, wide, "make them agree, or narrow one of them"))
+			case c.exact || !slices.ContainsFunc(c.requests, decides):
+				errs.Add(s.describeConflict(key, narrow, wide, "make them agree, or narrow one of them"))
 			case len(possible) < document.MaxErrors:
-				possible = append(possible, s.describeConflict(c.key, narrow, wide, "only the nodes that a rule names exactly are decided"))
+				possible = append(possible, s.describeConflict(key, narrow, wide, "only the nodes that a rule names exactly are decided"))
 			}
 			return len(errs) <= document.MaxErrors
 		})
@@ -46,33 +59,63 @@ func (s *Set) Conflicts() (possible []*Error, certain error) {
 	return possible, bounded(errs)
 }
 
-// demands returns the contests in the order of the rules, and what each holds.
-func (s *Set) demands() (contests []contest, demands map[contest][]demand) {
-	demands = map[contest][]demand{}
-	position := 0
-	for _, policy := range s.Policies {
-		for _, rule := range policy.Rules {
-			position++
-			values := maps.Clone(rule.Values)
-			if rule.Uncordon {
-				values[nodekey.Cordon] = "false"
-			}
-			scopes := scopesOf(rule, position)
-			for _, key := range slices.SortedFunc(maps.Keys(values), nodekey.Compare) {
-				if policy.Captured && key.HoldsNodeIdentity() {
-					continue // see KeepsLive
-				}
-				for _, scope := range scopes {
-					c := contest{key, scope.pattern.IsLiteral()}
-					if demands[c] == nil {
-						contests = append(contests, c)
-					}
-					demands[c] = append(demands[c], demand{scope, values[key]})
-				}
+// contests returns them in the order of the rules.
+func (s *Set) contests() (contests []contest) {
+	for rest := s.requestsByKey(); len(rest) > 0; {
+		first := rest[0]
+		count := slices.IndexFunc(rest, func(r request) bool { return r.key != first.key })
+		if count < 0 {
+			count = len(rest)
+		}
+		requests := rest[:count]
+		rest = rest[count:]
+		if !slices.ContainsFunc(requests, func(r request) bool { return r.value != first.value }) {
+			continue
+		}
+		startsExact := patternsOf(first.rule)[0].IsLiteral()
+		for _, exact := range []bool{startsExact, !startsExact} {
+			hasRank := func(pattern glob.Pattern) bool { return pattern.IsLiteral() == exact }
+			if i := slices.IndexFunc(requests, func(r request) bool { return slices.ContainsFunc(patternsOf(r.rule), hasRank) }); i >= 0 {
+				contests = append(contests, contest{requests, exact, requests[i].position})
 			}
 		}
 	}
-	return contests, demands
+	slices.SortStableFunc(contests, func(a, b contest) int { return a.first - b.first })
+	return contests
+}
+
+func (s *Set) requestsByKey() (requests []request) {
+	uncordon := &declaration{nodekey.Cordon, "false"}
+	position := 0
+	for _, policy := range s.Policies {
+		for _, rule := range policy.Rules {
+			if rule.Uncordon {
+				requests = append(requests, request{uncordon, rule, position})
+			}
+			declared := appendSorted(nil, rule.Values)
+			for i := range declared {
+				keepsLive := policy.Captured && declared[i].key.HoldsNodeIdentity()
+				if !keepsLive {
+					requests = append(requests, request{&declared[i], rule, position})
+				}
+			}
+			position++
+		}
+	}
+	slices.SortFunc(requests, func(a, b request) int { return cmp.Or(nodekey.Compare(a.key, b.key), a.position-b.position) })
+	return requests
+}
+
+// demands are made for one contest at a time, since all of them would number each rule's keys times its nodes.
+func (c contest) demands() (demands []demand) {
+	for _, r := range c.requests {
+		for _, pattern := range patternsOf(r.rule) {
+			if pattern.IsLiteral() == c.exact {
+				demands = append(demands, demand{&scope{rule: r.rule, position: r.position, pattern: pattern}, r.value})
+			}
+		}
+	}
+	return demands
 }
 
 // eachClash gives, for each demand, one that covers it with another value, until found returns false.
@@ -97,7 +140,7 @@ func eachClash(demands []demand, found func(narrow, wide demand) bool) {
 }
 
 func firstClash(narrow demand, byTrait map[string][]demand) (demand, bool) {
-	for _, trait := range narrow.traits {
+	for _, trait := range narrow.traits().has {
 		for _, wide := range byTrait[trait] {
 			if wide.value != narrow.value && wide.covers(narrow.scope) {
 				return wide, true
@@ -111,7 +154,7 @@ func firstClash(narrow demand, byTrait map[string][]demand) (demand, bool) {
 func indexByTrait(demands []demand) map[string][]demand {
 	holders := map[string]int{}
 	for _, d := range demands {
-		for _, trait := range d.traits {
+		for _, trait := range d.traits().has {
 			holders[trait]++
 		}
 	}
@@ -123,7 +166,7 @@ func indexByTrait(demands []demand) map[string][]demand {
 	}
 	byTrait := map[string][]demand{}
 	for _, d := range demands {
-		for _, trait := range slices.MinFunc(d.needs, func(a, b []string) int { return count(a) - count(b) }) {
+		for _, trait := range slices.MinFunc(d.traits().needs, func(a, b []string) int { return count(a) - count(b) }) {
 			byTrait[trait] = append(byTrait[trait], d)
 		}
 	}
@@ -136,7 +179,7 @@ func (s *Set) describeConflict(key nodekey.Key, narrow, wide demand, advice stri
 	if narrow.position < wide.position {
 		earlier, later = narrow, wide
 	}
-	other := fmt.Sprintf("%s at %s", earlier.rule.nameRelativeTo(later.rule), s.places[earlier.rule])
-	return s.places[later.rule].errorf("rules conflict on %s for %s: rule %q wants %.80q, and %s wants %.80q; %s",
+	other := fmt.Sprintf("%s at %s", earlier.rule.nameRelativeTo(later.rule), s.places[earlier.position])
+	return s.places[later.position].errorf("rules conflict on %s for %s: rule %q wants %.80q, and %s wants %.80q; %s",
 		key, narrow.scope, later.rule.Name, later.value, other, earlier.value, advice)
 }

@@ -4,14 +4,13 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"maps"
+	"hash"
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
-
-	"github.com/nodemend/nodemend/job/internal/nodekey"
 )
 
 const digestBytes = 6
@@ -29,49 +28,63 @@ func (s *Set) Digest() string {
 
 func (s *Set) computeDigest() string {
 	byName := func(a, b Policy) int { return strings.Compare(a.Name, b.Name) }
-	hash := sha256.New()
-	var text []byte
+	text := canonicalText{hash: sha256.New()}
 	for _, policy := range slices.SortedFunc(slices.Values(s.Policies), byName) {
-		hash.Write(fmt.Appendf(nil, "policy %q\n", policy.Name))
+		text.addLine("policy", policy.Name)
 		if policy.RulesOmitted {
 			// To add "rules: []" retires keys, so the brake must see a new digest.
-			hash.Write([]byte("rules omitted\n"))
+			text.addLine("rules omitted")
 		}
 		for _, rule := range policy.Rules {
-			text = rule.appendCanonical(text[:0])
-			hash.Write(text)
+			text.addRule(rule)
 		}
 		for _, workload := range policy.Workloads {
-			text = workload.appendCanonical(text[:0])
-			hash.Write(text)
+			text.hash.Write(workload.appendCanonical(nil))
 		}
 	}
-	return hex.EncodeToString(hash.Sum(nil)[:digestBytes])
+	return hex.EncodeToString(text.hash.Sum(nil)[:digestBytes])
 }
 
-// appendCanonical writes nothing for an absent field, so that a field added in a
+// canonicalText hashes one line at a time, since aliases can make a rule far larger than its file.
+type canonicalText struct {
+	hash hash.Hash
+	// line and declared are buffers.
+	line     []byte
+	declared []declaration
+}
+
+func (t *canonicalText) addLine(start string, quoted ...string) {
+	t.line = append(t.line[:0], start...)
+	for _, text := range quoted {
+		t.line = strconv.AppendQuote(append(t.line, ' '), text)
+	}
+	t.line = append(t.line, '\n')
+	t.hash.Write(t.line)
+}
+
+// addRule writes nothing for an absent field, so that a field added in a
 // later version leaves the digests that people have approved as they are.
-func (r *Rule) appendCanonical(text []byte) []byte {
-	text = fmt.Appendf(text, "rule %q\n", r.Name)
+func (t *canonicalText) addRule(r *Rule) {
+	t.addLine("rule", r.Name)
 	for _, pattern := range sortedSet(r.Nodes) {
-		text = fmt.Appendf(text, "node %q\n", pattern)
+		t.addLine("node", string(pattern))
 	}
 	for _, requirement := range canonicalRequirements(r.Selector) {
-		text = fmt.Appendf(text, "select %s\n", requirement)
+		t.addLine("select " + requirement)
 	}
-	for _, key := range slices.SortedFunc(maps.Keys(r.Values), nodekey.Compare) {
-		text = fmt.Appendf(text, "%s %q %q\n", key.Field, key.ID(), r.Values[key])
+	t.declared = appendSorted(t.declared[:0], r.Values)
+	for _, d := range t.declared {
+		t.addLine(string(d.key.Field), d.key.ID(), d.value)
 	}
 	if r.Uncordon {
-		text = append(text, "uncordon\n"...)
+		t.addLine("uncordon")
 	}
 	for _, pattern := range sortedSet(r.Exclusive) {
-		text = fmt.Appendf(text, "exclusive %q\n", pattern)
+		t.addLine("exclusive", string(pattern))
 	}
 	if r.Once {
-		text = append(text, "once\n"...)
+		t.addLine("once")
 	}
-	return text
 }
 
 // appendCanonical gives a preset as its name and the fields beside it, so that a
@@ -112,5 +125,7 @@ func canonicalOperator(requirement labels.Requirement) selection.Operator {
 }
 
 func sortedSet[S ~string](items []S) []S {
-	return slices.Compact(slices.Sorted(slices.Values(items)))
+	sorted := slices.Clone(items)
+	slices.Sort(sorted)
+	return slices.Compact(sorted)
 }

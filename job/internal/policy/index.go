@@ -1,6 +1,11 @@
 package policy
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/nodemend/nodemend/job/internal/glob"
+)
 
 // Match is a rule whose Nodes match a node. Its Selector is yet to be evaluated.
 type Match struct {
@@ -22,17 +27,29 @@ func (s *Set) RulesFor(nodeName string) []Match {
 
 // index refers to rules by their position in rules, in rising order.
 type index struct {
-	rules  []*Rule
-	byName map[string][]int
+	rules []*Rule
+	// byName is sorted by name, then by position. A map of lists would take four times the memory.
+	byName []naming
 	// unnamed lists the rules that can match a node without naming it.
 	unnamed []int
 }
 
+// naming is a node's exact name in a rule.
+type naming struct {
+	name     glob.Pattern
+	position int
+}
+
 func newIndex(policies []Policy) index {
-	idx := index{byName: map[string][]int{}}
+	var idx index
 	for _, policy := range policies {
 		idx.rules = append(idx.rules, policy.Rules...)
 	}
+	patterns := 0
+	for _, rule := range idx.rules {
+		patterns += len(rule.Nodes)
+	}
+	idx.byName = make([]naming, 0, patterns)
 	for position, rule := range idx.rules {
 		matchesUnnamed := len(rule.Nodes) == 0
 		for _, pattern := range rule.Nodes {
@@ -40,18 +57,30 @@ func newIndex(policies []Policy) index {
 				matchesUnnamed = true
 				continue
 			}
-			name := string(pattern)
-			idx.byName[name] = append(idx.byName[name], position)
+			idx.byName = append(idx.byName, naming{pattern, position})
 		}
 		if matchesUnnamed {
 			idx.unnamed = append(idx.unnamed, position)
 		}
 	}
+	slices.SortFunc(idx.byName, compareNamings)
 	return idx
 }
 
+func compareNamings(a, b naming) int {
+	if a.name != b.name {
+		return cmp.Compare(a.name, b.name)
+	}
+	return a.position - b.position
+}
+
 func (idx index) lookup(nodeName string) []Match {
-	named := idx.byName[nodeName]
+	name := glob.Pattern(nodeName)
+	var named []int
+	at, _ := slices.BinarySearchFunc(idx.byName, naming{name: name}, compareNamings)
+	for ; at < len(idx.byName) && idx.byName[at].name == name; at++ {
+		named = append(named, idx.byName[at].position)
+	}
 	candidates := slices.Concat(named, idx.unnamed)
 	slices.Sort(candidates)
 

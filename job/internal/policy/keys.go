@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/validate/content"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 
 	"github.com/nodemend/nodemend/job/internal/nodekey"
@@ -76,12 +75,12 @@ func (r *Rule) declare(key nodekey.Key, value string) error {
 func CheckSyntax(key nodekey.Key, value string) error {
 	if key.Field == report.FieldAnnotation {
 		// The server ignores the letter case of an annotation's key, and takes any value.
-		return invalid("annotation key", key.Name, content.IsLabelKey(strings.ToLower(key.Name)))
+		return invalid("annotation key", key.Name, labelKeyProblems(strings.ToLower(key.Name)))
 	}
-	if problems := content.IsLabelKey(key.Name); len(problems) > 0 {
+	if problems := labelKeyProblems(key.Name); len(problems) > 0 {
 		return invalid(string(key.Field)+" key", key.Name, problems)
 	}
-	if problems := content.IsLabelValue(value); len(problems) > 0 {
+	if problems := labelValueProblems(value); len(problems) > 0 {
 		return fmt.Errorf("%s: %w", key, invalid("value", value, problems))
 	}
 	return nil

@@ -11,8 +11,9 @@ import (
 // After an error it holds what could be read, so that the other errors are still found.
 type draft struct {
 	Policy
-	line          int
-	places        map[*Rule]place
+	line int
+	// places has an item for each rule.
+	places        []place
 	selectorLines map[*Rule]int
 	remember      *Remember
 	rememberLine  int
@@ -24,19 +25,19 @@ type draft struct {
 }
 
 func newDraft(policy Policy) draft {
-	return draft{Policy: policy, places: map[*Rule]place{}, selectorLines: map[*Rule]int{}}
+	return draft{Policy: policy, selectorLines: map[*Rule]int{}}
 }
 
 func (d *draft) addRule(rule *Rule, line int) {
 	d.Rules = append(d.Rules, rule)
-	d.places[rule] = place{line: line}
+	d.places = append(d.places, place{line: line})
 }
 
 func (d *draft) setSource(at place) {
 	d.Source = at.file
 	d.line = at.line
-	for rule, known := range d.places {
-		d.places[rule] = place{at.file, known.line}
+	for i := range d.places {
+		d.places[i].file = at.file
 	}
 }
 
@@ -96,6 +97,9 @@ func (r *reading) addFile(source string, documents []document.Value, readErr err
 		return
 	}
 	for _, root := range documents {
+		if r.errs.IsFull() {
+			return
+		}
 		policy, err := parseDocument(root)
 		policy.setSource(place{source, root.Line()})
 		r.errs.Add(inFile(source, err))

@@ -54,7 +54,8 @@ func parseMetis(root document.Mapping) (draft, error) {
 	// Sorted, so that the order of the file's keys stays out of the digest.
 	byNode := func(a, b document.Entry) int { return strings.Compare(a.Key, b.Key) }
 	policy := newDraft(Policy{Name: metisName, Captured: true})
-	err := each(slices.SortedFunc(slices.Values(root.Entries), byNode), policy.addMetisNode)
+	slices.SortFunc(root.Entries, byNode)
+	err := each(root.Entries, policy.addMetisNode)
 	return policy, err
 }
 

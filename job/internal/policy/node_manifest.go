@@ -108,27 +108,30 @@ func mergeNodes(drafts []draft) (merged []draft, err error) {
 			merged = append(merged, policy)
 			continue
 		}
-		for rule, at := range policy.places {
+		for i, rule := range policy.Rules {
+			at := policy.places[i]
 			if first, taken := byName[rule.Name]; taken {
 				errs.Add(at.errorf("duplicate Node %q, first at %s; put its keys into one manifest", rule.Name, first))
 				continue
 			}
 			byName[rule.Name] = at
 			nodes.Rules = append(nodes.Rules, rule)
-			nodes.places[rule] = at
 		}
 	}
 	if len(nodes.Rules) == 0 {
 		return merged, errs.Err()
 	}
-	first := nodes.places[nodes.Rules[0]]
+	first := byName[nodes.Rules[0].Name]
 	nodes.Source = first.file
 	nodes.line = first.line
-	if last := nodes.places[nodes.Rules[len(nodes.Rules)-1]]; last.file != first.file {
+	if last := byName[nodes.Rules[len(nodes.Rules)-1].Name]; last.file != first.file {
 		nodes.Source = filepath.Dir(first.file)
 	}
 	// Sorted, so that the names of the files stay out of the digest.
 	slices.SortFunc(nodes.Rules, func(a, b *Rule) int { return strings.Compare(a.Name, b.Name) })
+	for _, rule := range nodes.Rules {
+		nodes.places = append(nodes.places, byName[rule.Name])
+	}
 	// It goes first, so that a Policy of the same name is the one that is told to change.
 	return slices.Insert(merged, 0, nodes), errs.Err()
 }

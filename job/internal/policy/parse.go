@@ -2,6 +2,7 @@ package policy
 
 import (
 	"errors"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
@@ -125,8 +126,14 @@ func (d *draft) addRules(fields document.Mapping) error {
 	}
 	var errs document.Errors
 	lines := map[string]int{}
-	for i, item := range rules.Items() {
-		rule, err := parseRule(item, i+1)
+	parser := newRuleParser()
+	d.Rules = slices.Grow(d.Rules, rules.ItemCount())
+	d.places = slices.Grow(d.places, rules.ItemCount())
+	for i, item := range rules.Drain() {
+		if errs.IsFull() {
+			break
+		}
+		rule, err := parser.parse(item, i+1)
 		errs.Add(err)
 		if first, taken := lines[rule.Name]; taken {
 			errs.Add(item.Errorf("duplicate rule name %q, first on line %d", rule.Name, first))

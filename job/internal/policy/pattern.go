@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
@@ -15,7 +16,7 @@ var wildcardsAsLetters = strings.NewReplacer("*", "a", "?", "a")
 func parseKeyPatterns(fields document.Mapping, field string) (glob.List, error) {
 	// "exclusive: true" would otherwise be a list of one key, named true.
 	value := fields.Get(field)
-	if _, err := value.Bool(); err == nil {
+	if value.IsBool() {
 		return nil, value.Errorf(`%s takes patterns, such as ["example.com/*"], not true or false`, field)
 	}
 	return parsePatterns(fields, field, canMatchKey, "key: write a name such as example.com/tier or example.com/*, with no value or effect")
@@ -29,8 +30,9 @@ func parseNodePatterns(fields document.Mapping) (glob.List, error) {
 // parsePatterns refuses a pattern that nothing could match, which would
 // otherwise go unnoticed. The advice finishes the sentence "can match no".
 func parsePatterns(fields document.Mapping, field string, canMatch func(pattern string) bool, advice string) (glob.List, error) {
-	var patterns glob.List
-	err := each(fields.Get(field).Items(), func(item document.Value) error {
+	items := fields.Get(field)
+	patterns := slices.Grow(glob.List(nil), items.ItemCount())
+	err := eachItem(items, func(item document.Value) error {
 		text, err := item.Text()
 		if err != nil {
 			return err
@@ -50,7 +52,9 @@ func parsePatterns(fields document.Mapping, field string, canMatch func(pattern 
 
 func canMatchNode(pattern string) bool { return isNodeName(wildcardsAsLetters.Replace(pattern)) }
 
-func isNodeName(name string) bool { return len(content.IsDNS1123Subdomain(name)) == 0 }
+func isNodeName(name string) bool {
+	return isPlainSubdomain(name) || len(content.IsDNS1123Subdomain(name)) == 0
+}
 
 func canMatchKey(pattern string) bool {
 	// A star may stand for the slash, before which a key can be longer.

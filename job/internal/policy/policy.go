@@ -18,8 +18,8 @@ type Set struct {
 	// Remember is nil if no policy has it. It is not part of the digest.
 	Remember *Remember
 
-	// places says where each rule is written.
-	places map[*Rule]place
+	// places says where each rule is written, in the order of the policies and their rules.
+	places []place
 	// leftOut tells of files and documents that look like part of the policy, and were not read.
 	leftOut []*Error
 
@@ -65,12 +65,12 @@ type Rule struct {
 	// Selector is nil if the rule chooses by Nodes alone.
 	Selector labels.Selector
 	// Values holds the labels, annotations and taints, and [nodekey.Cordon] for
-	// "unschedulable: true".
+	// "unschedulable: true". Rules with the same keys and values may share it.
 	Values nodekey.Values
-	// Uncordon is set by "unschedulable: false".
-	Uncordon bool
 	// Exclusive matches the names of the keys to remove if no rule declares them.
 	Exclusive glob.List
+	// Uncordon is set by "unschedulable: false".
+	Uncordon bool
 	// Once sets Values one time on each Node object. It never comes with Exclusive.
 	Once bool
 }

@@ -16,12 +16,24 @@ const maxRuleNameBytes = 260
 
 var ruleFields = []string{"name", "nodes", "selector", "labels", "annotations", "taints", "unschedulable", "exclusive", "once"}
 
-// parseRule returns what could be read, even with an error.
-func parseRule(item document.Value, position int) (*Rule, error) {
-	rule := &Rule{Name: defaultRuleName(position), Values: nodekey.Values{}}
+// ruleParser reads the rules of one policy, and keeps once what they have in common.
+type ruleParser struct {
+	selectors selectorCache
+	values    sharedValues
+}
+
+func newRuleParser() *ruleParser {
+	return &ruleParser{selectors: selectorCache{}, values: sharedValues{byHash: map[uint64]nodekey.Values{}}}
+}
+
+// parse returns what could be read, even with an error.
+func (p *ruleParser) parse(item document.Value, position int) (*Rule, error) {
+	rule := &Rule{Name: defaultRuleName(position), Values: p.values.empty()}
+	readTarget := func(fields document.Mapping) error { return rule.readTarget(fields, p.selectors) }
 	// The target comes before the keys, because it decides which are allowed.
 	err := item.ReadFields(ruleFields,
-		rule.readName, rule.readTarget, rule.readLabels, rule.readAnnotations, rule.readTaints, rule.readCordon, rule.readEnforcement)
+		rule.readName, readTarget, rule.readLabels, rule.readAnnotations, rule.readTaints, rule.readCordon, rule.readEnforcement)
+	rule.Values = p.values.share(rule.Values)
 	return rule, err
 }
 
@@ -44,7 +56,7 @@ func (r *Rule) readName(fields document.Mapping) error {
 }
 
 // readTarget refuses an empty nodes or selector: to ignore one would widen the rule.
-func (r *Rule) readTarget(fields document.Mapping) error {
+func (r *Rule) readTarget(fields document.Mapping, selectors selectorCache) error {
 	nodes := fields.Get("nodes")
 	selector := fields.Get("selector")
 	if nodes.IsAbsent() && selector.IsAbsent() {
@@ -58,7 +70,7 @@ func (r *Rule) readTarget(fields document.Mapping) error {
 		}
 	}
 	if !selector.IsAbsent() {
-		r.Selector, selectorErr = parseSelector(selector)
+		r.Selector, selectorErr = selectors.parse(selector)
 	}
 	err := errors.Join(nodesErr, selectorErr)
 	// Half a target would lead to errors that are none, and an unknown field may be the other half.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
 
 	"github.com/nodemend/nodemend/job/internal/glob"
@@ -15,52 +16,55 @@ type scope struct {
 	// position is that of the rule among all rules.
 	position int
 	pattern  glob.Pattern
-	// A scope can cover another only if that has, for each of its needs, one of the traits listed.
-	needs  [][]string
-	traits []string
 }
 
-func scopesOf(rule *Rule, position int) []*scope {
-	patterns := rule.Nodes
-	if len(patterns) == 0 {
-		patterns = glob.List{"*"}
+func patternsOf(rule *Rule) glob.List {
+	if len(rule.Nodes) == 0 {
+		return glob.List{"*"}
 	}
-	scopes := make([]*scope, len(patterns))
-	for i, pattern := range patterns {
-		scopes[i] = &scope{rule: rule, position: position, pattern: pattern}
-		scopes[i].addNameTraits()
-		scopes[i].addLabelTraits()
-	}
-	return scopes
+	return rule.Nodes
 }
 
-// addNameTraits relies on this: a glob that another covers has each of that one's runs of
+// traits describe a scope. It can cover another only if that has, for each of its needs, one of the traits listed.
+type traits struct {
+	has   []string
+	needs [][]string
+}
+
+// traits are not kept, since they take many times the memory of the scope.
+func (s *scope) traits() (t traits) {
+	t.addName(s.pattern)
+	t.addLabels(s.rule.Selector)
+	return t
+}
+
+// addName relies on this: a glob that another covers has each of that one's runs of
 // plain characters. An exact name is compared only with its like.
-func (s *scope) addNameTraits() {
+func (t *traits) addName(pattern glob.Pattern) {
 	const run = 3
-	if s.pattern.IsLiteral() {
-		s.addTrait("name " + string(s.pattern))
+	if pattern.IsLiteral() {
+		t.add("name " + string(pattern))
 		return
 	}
-	s.addTrait("glob")
-	text := "^" + string(s.pattern) + "$"
+	t.add("glob")
+	text := "^" + string(pattern) + "$"
 	for i := range len(text) - run + 1 {
 		if part := text[i : i+run]; !strings.ContainsAny(part, "*?") {
-			s.addTrait(part)
+			t.add(part)
 		}
 	}
 }
 
-// addTrait adds a trait that the scope has, and needs of any that it covers.
-func (s *scope) addTrait(trait string) {
-	s.traits = append(s.traits, trait)
-	s.needs = append(s.needs, []string{trait})
+// add is for a trait that the scope has, and needs of any that it covers.
+func (t *traits) add(trait string) {
+	t.has = append(t.has, trait)
+	t.needs = append(t.needs, []string{trait})
 }
 
-func (s *scope) addLabelTraits() {
-	for _, requirement := range requirementsOf(s.rule.Selector) {
+func (t *traits) addLabels(selector labels.Selector) {
+	for _, requirement := range requirementsOf(selector) {
 		label := "label " + requirement.Key()
-		s.addTrait(label)
+		t.add(label)
 		if canonicalOperator(requirement) != selection.In {
 			continue
 		}
@@ -68,8 +72,8 @@ func (s *scope) addLabelTraits() {
 		for _, value := range requirement.ValuesUnsorted() {
 			values = append(values, label+"="+value)
 		}
-		s.traits = append(s.traits, values...)
-		s.needs = append(s.needs, values)
+		t.has = append(t.has, values...)
+		t.needs = append(t.needs, values)
 	}
 }
 

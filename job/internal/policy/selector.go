@@ -20,6 +20,22 @@ var operators = []metav1.LabelSelectorOperator{
 	metav1.LabelSelectorOpIn, metav1.LabelSelectorOpNotIn, metav1.LabelSelectorOpExists, metav1.LabelSelectorOpDoesNotExist,
 }
 
+// selectorCache parses each string once, since aliases can repeat a long one in every rule.
+type selectorCache map[string]labels.Selector
+
+func (c selectorCache) parse(value document.Value) (labels.Selector, error) {
+	text, notText := value.OptionalText()
+	if notText != nil {
+		return parseSelector(value)
+	}
+	if known := c[text]; known != nil {
+		return known, nil
+	}
+	selector, err := parseSelector(value)
+	c[text] = selector
+	return selector, err
+}
+
 func parseSelector(value document.Value) (labels.Selector, error) {
 	parse := parseSelectorString
 	if value.IsMapping() {
@@ -56,7 +72,7 @@ func parseSelectorFields(value document.Value) (requirements labels.Requirements
 	err = value.ReadFields(selectorFields, func(fields document.Mapping) error {
 		var labelsErr error
 		requirements, labelsErr = parseMatchLabels(fields.Get("matchLabels"))
-		return errors.Join(labelsErr, each(fields.Get("matchExpressions").Items(), func(item document.Value) error {
+		return errors.Join(labelsErr, eachItem(fields.Get("matchExpressions"), func(item document.Value) error {
 			more, err := parseExpression(item)
 			requirements = append(requirements, more...)
 			return err
@@ -87,7 +103,7 @@ func parseExpression(item document.Value) (labels.Requirements, error) {
 		var keyErr, operatorErr error
 		expression.Key, keyErr = fields.Get("key").Text()
 		expression.Operator, operatorErr = parseChoice(fields, "operator", operators)
-		return errors.Join(keyErr, operatorErr, each(fields.Get("values").Items(), func(value document.Value) error {
+		return errors.Join(keyErr, operatorErr, eachItem(fields.Get("values"), func(value document.Value) error {
 			text, err := value.Text()
 			expression.Values = append(expression.Values, text)
 			return err

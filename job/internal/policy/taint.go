@@ -18,7 +18,7 @@ func (r *Rule) readTaints(fields document.Mapping) error {
 
 // eachTaint hands each taint of a list to add.
 func eachTaint(taints document.Value, known []string, add func(key nodekey.Key, value string) error) error {
-	return each(taints.Items(), func(item document.Value) error {
+	return eachItem(taints, func(item document.Value) error {
 		taint, err := parseTaint(item, known)
 		if err != nil {
 			return err

@@ -39,6 +39,9 @@ func (s *Set) keptLiveWarning() string {
 	names := map[string]bool{}
 	holder := "Metis's file has"
 	for _, policy := range s.Policies {
+		if !policy.Captured {
+			continue
+		}
 		for _, rule := range policy.Rules {
 			for key := range rule.Values {
 				if s.KeepsLive(policy.Name, key) {

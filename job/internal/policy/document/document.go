@@ -6,8 +6,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-
-	"go.yaml.in/yaml/v3"
 )
 
 // Error is a fault in a file's content.
@@ -16,7 +14,7 @@ type Error struct {
 	Line  int
 	Cause error
 	// missingFrom is the mapping that lacks a field, if that is the fault.
-	missingFrom *yaml.Node
+	missingFrom *node
 }
 
 // Error returns the cause, after the line if there is one.
@@ -41,16 +39,18 @@ func Read(file io.Reader) ([]Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	roots, err := parse(text)
+	return readDocuments(text, 1)
+}
+
+// readDocuments is for text that starts on that line of its file.
+func readDocuments(text []byte, firstLine int) ([]Value, error) {
+	roots, err := parse(text, firstLine)
 	if err != nil {
 		return nil, err
 	}
-	if err := checkTags(roots, text); err != nil {
-		return nil, err
-	}
 	var documents []Value
-	for _, root := range roots {
-		if document := newValue("the document", root); !document.IsNull() {
+	for i := range roots {
+		if document := newValue("the document", &roots[i]); !document.IsNull() {
 			documents = append(documents, document)
 		}
 	}
@@ -59,18 +59,18 @@ func Read(file io.Reader) ([]Value, error) {
 
 // parse goes by content, since a pipe has no file extension. JSON has its own
 // parser because the YAML one refuses some of its escapes and whitespace.
-func parse(text []byte) ([]*yaml.Node, error) {
+func parse(text []byte, firstLine int) ([]node, error) {
 	if err := checkEntries(text); err != nil {
 		return nil, err
 	}
 	if !startsLikeJSON(text) {
-		return parseYAML(text)
+		return parseYAML(text, firstLine, pieceBytes)
 	}
-	roots, jsonErr := parseJSON(text)
+	roots, jsonErr := parseJSON(text, firstLine)
 	if jsonErr == nil {
 		return roots, nil
 	}
-	if roots, err := parseYAML(text); err == nil {
+	if roots, err := parseYAML(text, firstLine, pieceBytes); err == nil {
 		return roots, nil
 	}
 	return nil, jsonErr

@@ -14,7 +14,7 @@ type Errors []error
 // Add takes joined errors apart. It skips nil, and the repeats that aliases give.
 func (e *Errors) Add(errs ...error) {
 	for _, err := range errs {
-		if err == nil || len(*e) > MaxErrors {
+		if err == nil || e.IsFull() {
 			continue
 		}
 		if joined, isJoined := err.(interface{ Unwrap() []error }); isJoined {
@@ -27,6 +27,9 @@ func (e *Errors) Add(errs ...error) {
 		}
 	}
 }
+
+// IsFull reports whether any further error would be dropped.
+func (e *Errors) IsFull() bool { return len(*e) > MaxErrors }
 
 // Err joins the errors. It is nil if there are none.
 func (e *Errors) Err() error { return errors.Join(*e...) }

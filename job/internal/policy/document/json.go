@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-
-	"go.yaml.in/yaml/v3"
 )
 
 // jsonParser builds the same tree as the YAML parser does. It works from tokens
@@ -17,12 +15,13 @@ type jsonParser struct {
 	text    []byte
 	// line is the line of text[counted].
 	line, counted int
+	texts         sharedTexts
 }
 
-func parseJSON(text []byte) ([]*yaml.Node, error) {
-	p := jsonParser{decoder: json.NewDecoder(bytes.NewReader(text)), text: text, line: 1}
+func parseJSON(text []byte, firstLine int) ([]node, error) {
+	p := jsonParser{decoder: json.NewDecoder(bytes.NewReader(text)), text: text, line: firstLine}
 	p.decoder.UseNumber()
-	var roots []*yaml.Node
+	var roots []node
 	for len(bytes.TrimSpace(text[p.counted:])) > 0 {
 		root, err := p.value(0)
 		if err != nil {
@@ -33,41 +32,41 @@ func parseJSON(text []byte) ([]*yaml.Node, error) {
 	return roots, nil
 }
 
-func (p *jsonParser) value(parents int) (*yaml.Node, error) {
+func (p *jsonParser) value(parents int) (node, error) {
 	token, err := p.next()
 	if err != nil {
-		return nil, err
+		return node{}, err
 	}
 	if parents >= MaxDepth {
-		return nil, tooDeep(p.line)
+		return node{}, tooDeep(p.line)
 	}
-	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: stringTag, Line: p.line}
+	value := node{line: int32(p.line)} //nolint:gosec // MaxBytes bounds it
 	switch token := token.(type) {
 	case json.Delim:
-		node.Kind = yaml.SequenceNode
-		node.Tag = ""
+		value.kind = listKind
 		if token == '{' {
-			node.Kind = yaml.MappingNode
+			value.kind = mappingKind
 		}
-		return node, p.fill(node, parents+1)
+		value.content = &content{}
+		return value, p.fill(value.content, parents+1)
 	case string:
-		node.Value = token
+		value.text = p.texts.share(token)
 	case nil:
-		node.Tag = nullTag
+		value.isNull = true
 	default:
-		node.Value = fmt.Sprint(token)
+		value.text = fmt.Sprint(token)
 	}
-	return node, nil
+	return value, nil
 }
 
 // fill reads the rest of an object or array.
-func (p *jsonParser) fill(node *yaml.Node, parents int) error {
+func (p *jsonParser) fill(into *content, parents int) error {
 	for p.decoder.More() {
 		child, err := p.value(parents)
 		if err != nil {
 			return err
 		}
-		node.Content = append(node.Content, child)
+		into.nodes = append(into.nodes, child)
 	}
 	_, err := p.next()
 	return err

@@ -1,10 +1,6 @@
 package document
 
-import (
-	"bytes"
-
-	"go.yaml.in/yaml/v3"
-)
+import "bytes"
 
 const mebibyte = 1 << 20
 
@@ -27,15 +23,17 @@ var entryMarks = [][]byte{
 	[]byte("- "), []byte("-\t"), []byte("-\n"), []byte("? "), []byte("?\n"),
 }
 
-// checkEntries runs before the parser, which builds the whole tree at once and
-// would turn 16 MiB of one-letter items into more than a gigabyte. Punctuation
-// in strings and comments counts too, so the count errs on the high side.
-func checkEntries(text []byte) error {
-	entries := 0
+// countEntries errs on the high side, since punctuation in strings and comments counts too.
+func countEntries(text []byte) (entries int) {
 	for _, mark := range entryMarks {
 		entries += bytes.Count(text, mark)
 	}
-	if entries > MaxEntries {
+	return entries
+}
+
+// checkEntries runs before the parser, so that 16 MiB of one-letter items are refused at once.
+func checkEntries(text []byte) error {
+	if countEntries(text) > MaxEntries {
 		return errorAt(0, "the file has more than the limit of %d fields and list items", MaxEntries)
 	}
 	return nil
@@ -45,63 +43,35 @@ func tooDeep(line int) error {
 	return errorAt(line, "values are nested deeper than the limit of %d levels", MaxDepth)
 }
 
-// expandedSize is the size of a value with its aliases expanded.
-type expandedSize struct{ values, bytes, depth int }
+// expandedSize is the size of what aliases stand for.
+type expandedSize struct{ values, bytes int }
 
-// expansion measures what aliases stand for without expanding them.
-type expansion struct {
-	anchored map[*yaml.Node]expandedSize
-	aliased  expandedSize
-}
-
-func checkExpansion(roots []*yaml.Node) error {
-	e := expansion{anchored: map[*yaml.Node]expandedSize{}}
-	for _, root := range roots {
-		if _, err := e.measure(root, 0); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (e *expansion) measure(node *yaml.Node, parents int) (expandedSize, error) {
-	if node.Kind == yaml.AliasNode {
-		return e.measureAlias(node, parents)
-	}
-	if parents >= MaxDepth {
-		return expandedSize{}, tooDeep(node.Line)
-	}
-	total := expandedSize{values: 1, bytes: len(node.Value), depth: 1}
-	for _, child := range node.Content {
-		size, err := e.measure(child, parents+1)
-		if err != nil {
-			return expandedSize{}, err
-		}
-		total.values += size.values
-		total.bytes += size.bytes
-		total.depth = max(total.depth, size.depth+1)
-	}
-	if node.Anchor != "" {
-		e.anchored[node] = total
-	}
-	return total, nil
-}
-
-func (e *expansion) measureAlias(alias *yaml.Node, parents int) (expandedSize, error) {
-	// An anchor precedes its aliases, so only one that is still open is unmeasured.
-	size, measured := e.anchored[alias.Alias]
-	e.aliased.values += size.values
-	e.aliased.bytes += size.bytes
+// add counts one more alias, which has that many parents.
+func (s *expandedSize) add(alias *node, parents int) error {
+	depth := s.measure(alias)
+	line := int(alias.line)
 	switch {
-	case !measured:
-		return expandedSize{}, errorAt(alias.Line, "alias *%s is inside the value that it stands for", alias.Value)
-	case parents+size.depth > MaxDepth:
-		return expandedSize{}, tooDeep(alias.Line)
-	case e.aliased.values > maxAliasValues:
-		return expandedSize{}, errorAt(alias.Line, "aliases expand to more than the limit of %d values", maxAliasValues)
-	case e.aliased.bytes > maxAliasBytes:
-		return expandedSize{}, errorAt(alias.Line, "aliases expand to more than the limit of %d MiB", maxAliasBytes/mebibyte)
+	case parents+depth > MaxDepth:
+		return tooDeep(line)
+	case s.values > maxAliasValues:
+		return errorAt(line, "aliases expand to more than the limit of %d values", maxAliasValues)
+	case s.bytes > maxAliasBytes:
+		return errorAt(line, "aliases expand to more than the limit of %d MiB", maxAliasBytes/mebibyte)
 	default:
-		return size, nil
+		return nil
 	}
+}
+
+// measure ends soon, because the aliases inside the node have been counted against the limit.
+func (s *expandedSize) measure(n *node) (depth int) {
+	s.values++
+	s.bytes += len(n.text)
+	if n.content != nil {
+		n.content.isAliased = true
+	}
+	children := n.children()
+	for i := range children {
+		depth = max(depth, s.measure(&children[i]))
+	}
+	return depth + 1
 }

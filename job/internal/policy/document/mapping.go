@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/nodemend/nodemend/job/internal/nearest"
 )
 
@@ -15,18 +13,18 @@ import (
 type Entry struct {
 	Key   string
 	Value Value
-	line  int
+	line  int32
 }
 
 // Errorf returns an [*Error] at the key's line.
-func (e Entry) Errorf(format string, args ...any) error { return errorAt(e.line, format, args...) }
+func (e Entry) Errorf(format string, args ...any) error { return errorAt(int(e.line), format, args...) }
 
 // Mapping holds distinct keys: its own in their order, then those that a merge
 // key (<<) adds.
 type Mapping struct {
 	Entries []Entry
-	line    int
-	node    *yaml.Node
+	line    int32
+	node    *node
 }
 
 // Mapping returns the value's keys. A key that is written twice is an error, which comes with the other keys.
@@ -34,24 +32,24 @@ func (v Value) Mapping() (Mapping, error) {
 	if !v.IsMapping() {
 		return Mapping{}, v.mismatch("a mapping of keys to values")
 	}
-	count := len(v.node.Content) / 2
-	mapping := Mapping{Entries: make([]Entry, 0, count), line: v.line, node: v.node}
-	lines := make(map[string]int, count)
-	var merged []Value
+	children := v.node.children()
+	mapping := Mapping{Entries: make([]Entry, 0, len(children)/2), line: v.line, node: v.node}
+	lines := map[string]int32{}
+	var merged Value
 	var errs Errors
-	for pair := range slices.Chunk(v.node.Content, 2) {
-		key := newValue("a key", pair[0])
-		if key.IsMapping() || len(key.node.Content) > 0 {
+	for pair := range slices.Chunk(children, 2) {
+		key := newValue("a key", &pair[0])
+		if key.IsMapping() || len(key.node.children()) > 0 {
 			return Mapping{}, key.Errorf("a key must be a string; is this a template that was not rendered?")
 		}
-		name := key.node.Value
+		name := key.node.text
 		if first, seen := lines[name]; seen {
 			errs.Add(key.Errorf("duplicate key %.80q, first on line %d", name, first))
 			continue
 		}
 		lines[name] = key.line
-		if value := newValue(name, pair[1]); key.node.Tag == mergeTag {
-			merged = value.Items()
+		if value := newValue(name, &pair[1]); key.node.isMerge {
+			merged = value
 		} else {
 			mapping.Entries = append(mapping.Entries, Entry{Key: name, Value: value, line: key.line})
 		}
@@ -62,8 +60,8 @@ func (v Value) Mapping() (Mapping, error) {
 }
 
 // merge adds the sources' keys that are not yet taken, so an earlier source wins.
-func (m Mapping) merge(sources []Value, taken map[string]int) (Mapping, error) {
-	for _, source := range sources {
+func (m Mapping) merge(sources Value, taken map[string]int32) (Mapping, error) {
+	for _, source := range sources.All() {
 		inherited, err := source.Mapping()
 		if err != nil {
 			return Mapping{}, err
@@ -125,7 +123,7 @@ func (m Mapping) isMissingField(err error) bool {
 func (m Mapping) Allow(known ...string) error {
 	var errs Errors
 	for _, entry := range m.Entries {
-		if slices.Contains(known, entry.Key) || len(errs) > MaxErrors {
+		if slices.Contains(known, entry.Key) || errs.IsFull() {
 			continue
 		}
 		if meant, ok := nearest.Name(entry.Key, known); ok {

@@ -41,6 +41,9 @@ func endsInHalfCharacter(content, text []byte) bool {
 }
 
 func checkUTF8(text []byte) error {
+	if utf8.Valid(text) && bytes.IndexByte(text, 0) < 0 {
+		return nil
+	}
 	number := 0
 	for line := range bytes.Lines(text) {
 		number++

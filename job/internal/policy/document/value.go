@@ -2,9 +2,8 @@ package document
 
 import (
 	"fmt"
+	"iter"
 	"strings"
-
-	"go.yaml.in/yaml/v3"
 )
 
 // Value is a scalar, list or mapping, with aliases resolved. It keeps its part
@@ -13,45 +12,41 @@ type Value struct {
 	// name is what messages call the value: the key that it was found under.
 	name string
 	// node is nil for a field that is absent.
-	node *yaml.Node
-	line int
+	node *node
+	line int32
+	// itemDepth is how many lists lie between that key and the value.
+	itemDepth int32
 	// missingFrom is the mapping that lacks an absent field.
-	missingFrom *yaml.Node
+	missingFrom *node
 }
 
-func newValue(name string, node *yaml.Node) Value {
-	value := Value{name: name, node: node, line: node.Line}
-	if node.Kind == yaml.AliasNode {
-		value.node = node.Alias
-	}
-	return value
-}
+func newValue(name string, n *node) Value { return Value{name: name, node: n, line: n.line} }
 
 // Line is where the value starts or, if it is absent, where its mapping does.
-func (v Value) Line() int { return v.line }
+func (v Value) Line() int { return int(v.line) }
 
 // Errorf returns an [*Error] at the value's line.
 func (v Value) Errorf(format string, args ...any) error {
-	return &Error{Line: v.line, Cause: fmt.Errorf(format, args...), missingFrom: v.missingFrom}
+	return &Error{Line: v.Line(), Cause: fmt.Errorf(format, args...), missingFrom: v.missingFrom}
 }
 
 // IsAbsent reports whether the value stands for a field that was not written.
 func (v Value) IsAbsent() bool { return v.node == nil }
 
 // IsNull reports whether the value is absent, left blank, or an unquoted null or ~.
-func (v Value) IsNull() bool { return v.IsAbsent() || v.node.Tag == nullTag }
+func (v Value) IsNull() bool { return v.IsAbsent() || v.node.isNull }
 
 // IsMapping reports whether the value holds keys.
-func (v Value) IsMapping() bool { return v.is(yaml.MappingNode) }
+func (v Value) IsMapping() bool { return v.is(mappingKind) }
 
-func (v Value) is(kind yaml.Kind) bool { return !v.IsNull() && v.node.Kind == kind }
+func (v Value) is(wanted kind) bool { return !v.IsNull() && v.node.kind == wanted }
 
 // Text returns a scalar as it was typed, so 010, 1.10 and yes stay what they are.
 func (v Value) Text() (string, error) {
-	if !v.is(yaml.ScalarNode) {
+	if !v.is(scalarKind) {
 		return "", v.mismatch("a string")
 	}
-	return v.node.Value, nil
+	return v.node.text, nil
 }
 
 // OptionalText is like [Value.Text], but returns "" for null.
@@ -64,15 +59,29 @@ func (v Value) OptionalText() (string, error) {
 
 // Bool reads true or false, and the yes, no, on and off that kubectl also takes.
 func (v Value) Bool() (bool, error) {
-	if v.is(yaml.ScalarNode) {
-		switch strings.ToLower(v.node.Value) {
+	value, isBool := v.asBool()
+	if !isBool {
+		return false, v.mismatch("true or false")
+	}
+	return value, nil
+}
+
+// IsBool reports whether [Value.Bool] would succeed.
+func (v Value) IsBool() bool {
+	_, isBool := v.asBool()
+	return isBool
+}
+
+func (v Value) asBool() (value, isBool bool) {
+	if v.is(scalarKind) {
+		switch strings.ToLower(v.node.text) {
 		case "true", "yes", "on":
-			return true, nil
+			return true, true
 		case "false", "no", "off":
-			return false, nil
+			return false, true
 		}
 	}
-	return false, v.mismatch("true or false")
+	return false, false
 }
 
 // BoolOr is like [Value.Bool], but returns the fallback for null.
@@ -86,31 +95,68 @@ func (v Value) BoolOr(fallback bool) (bool, error) {
 // Items returns the items of a list. Null has none, and any other value is a
 // list of one.
 func (v Value) Items() []Value {
-	if v.IsNull() {
-		return nil
-	}
-	if !v.is(yaml.SequenceNode) {
-		return []Value{v}
-	}
-	name := "an item of " + v.name
-	items := make([]Value, len(v.node.Content))
-	for i, node := range v.node.Content {
-		items[i] = newValue(name, node)
+	items := make([]Value, 0, v.ItemCount())
+	for _, item := range v.All() {
+		items = append(items, item)
 	}
 	return items
 }
 
+// ItemCount is the length of [Value.Items].
+func (v Value) ItemCount() int {
+	switch {
+	case v.IsNull():
+		return 0
+	case v.is(listKind):
+		return len(v.node.children())
+	default:
+		return 1
+	}
+}
+
+// All yields [Value.Items] with their indexes, and takes no memory for a long list.
+func (v Value) All() iter.Seq2[int, Value] {
+	return func(yield func(int, Value) bool) {
+		for i := range v.ItemCount() {
+			item := v
+			if v.is(listKind) {
+				item = newValue(v.name, &v.node.children()[i])
+				item.itemDepth = v.itemDepth + 1
+			}
+			if !yield(i, item) {
+				return
+			}
+		}
+	}
+}
+
+// Drain is [Value.All] for the last reading of a list. It lets go of each item that it has
+// yielded, so that a long list and what is made of it are not both in memory.
+func (v Value) Drain() iter.Seq2[int, Value] {
+	return func(yield func(int, Value) bool) {
+		for i, item := range v.All() {
+			if !yield(i, item) {
+				return
+			}
+			if v.is(listKind) && !v.node.content.isAliased {
+				*item.node = node{}
+			}
+		}
+	}
+}
+
 func (v Value) mismatch(want string) error {
+	name := fmt.Sprintf("%s%.320s", strings.Repeat("an item of ", int(v.itemDepth)), v.name)
 	switch {
 	case v.IsAbsent():
-		return v.Errorf("%s is missing", v.name)
+		return v.Errorf("%s is missing", name)
 	case v.IsNull():
-		return v.Errorf("%s has no value; it must be %s", v.name, want)
+		return v.Errorf("%s has no value; it must be %s", name, want)
 	case v.IsMapping():
-		return v.Errorf("%s must be %s, not a mapping", v.name, want)
-	case v.is(yaml.SequenceNode):
-		return v.Errorf("%s must be %s, not a list", v.name, want)
+		return v.Errorf("%s must be %s, not a mapping", name, want)
+	case v.is(listKind):
+		return v.Errorf("%s must be %s, not a list", name, want)
 	default:
-		return v.Errorf("%s must be %s, not %.80q", v.name, want, v.node.Value)
+		return v.Errorf("%s must be %s, not %.80q", name, want, v.node.text)
 	}
 }
