@@ -3,6 +3,7 @@ package policy
 import (
 	"errors"
 	"os"
+	"slices"
 
 	"github.com/nodemend/nodemend/job/internal/policy/document"
 )
@@ -96,11 +97,13 @@ func (r *reading) addFile(source string, documents []document.Value, readErr err
 		r.addRendered(source, configMaps, documents)
 		return
 	}
+	r.drafts = slices.Grow(r.drafts, len(documents))
 	for _, root := range documents {
 		if r.errs.IsFull() {
 			return
 		}
 		policy, err := parseDocument(root)
+		root.Release()
 		policy.setSource(place{source, root.Line()})
 		r.errs.Add(inFile(source, err))
 		r.drafts = append(r.drafts, policy)

@@ -60,6 +60,7 @@ func parseMetis(root document.Mapping) (draft, error) {
 }
 
 func (d *draft) addMetisNode(entry document.Entry) error {
+	defer entry.Value.Release()
 	node := entry.Key
 	if !isNodeName(node) {
 		return entry.Errorf("this looks like Metis's file, but %.80q is not the name of a node", node)

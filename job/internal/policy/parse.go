@@ -129,7 +129,7 @@ func (d *draft) addRules(fields document.Mapping) error {
 	parser := newRuleParser()
 	d.Rules = slices.Grow(d.Rules, rules.ItemCount())
 	d.places = slices.Grow(d.places, rules.ItemCount())
-	for i, item := range rules.Drain() {
+	for i, item := range rules.All() {
 		if errs.IsFull() {
 			break
 		}
@@ -148,6 +148,7 @@ func (d *draft) addRules(fields document.Mapping) error {
 		if rule.Selector != nil {
 			d.selectorLines[rule] = fieldOf(item, "selector").Line()
 		}
+		item.Release()
 	}
 	return errs.Err()
 }

@@ -130,18 +130,11 @@ func (v Value) All() iter.Seq2[int, Value] {
 	}
 }
 
-// Drain is [Value.All] for the last reading of a list. It lets go of each item that it has
-// yielded, so that a long list and what is made of it are not both in memory.
-func (v Value) Drain() iter.Seq2[int, Value] {
-	return func(yield func(int, Value) bool) {
-		for i, item := range v.All() {
-			if !yield(i, item) {
-				return
-			}
-			if v.is(listKind) && !v.node.content.isAliased {
-				*item.node = node{}
-			}
-		}
+// Release ends the reading of a list or mapping, so that a large file and what is made of
+// it are not both in memory. What an alias stands for stays, since it is read again.
+func (v Value) Release() {
+	if v.node != nil && v.node.content != nil && !v.node.content.isAliased {
+		*v.node = node{}
 	}
 }
 

@@ -141,17 +141,18 @@ func TestASyntaxErrorInALaterPieceHasItsLine(t *testing.T) {
 	}
 }
 
-func TestDrainLeavesWhatAnAliasStandsFor(t *testing.T) {
+func TestReleaseLeavesWhatAnAliasStandsFor(t *testing.T) {
 	t.Parallel()
-	documents, err := Read(strings.NewReader("&a {list: [x, y]}\n---\n*a\n"))
+	documents, err := Read(strings.NewReader("&a {list: [[x], [y]]}\n---\n*a\n"))
 	if err != nil || len(documents) != 2 {
 		t.Fatalf("got %d documents: %v", len(documents), err)
 	}
 	for _, root := range documents {
 		fields, _ := root.Mapping()
 		got := ""
-		for _, item := range fields.Get("list").Drain() {
-			text, _ := item.Text()
+		for _, item := range fields.Get("list").All() {
+			text, _ := item.Items()[0].Text()
+			item.Release()
 			got += text
 		}
 		if got != "xy" {
