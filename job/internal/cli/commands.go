@@ -13,6 +13,7 @@ import (
 	"github.com/nodemend/nodemend/job/internal/nearest"
 	"github.com/nodemend/nodemend/job/internal/notice"
 	"github.com/nodemend/nodemend/job/internal/parallel"
+	"github.com/nodemend/nodemend/job/internal/secret"
 )
 
 // commands lists the commands in the order of the help.
@@ -77,7 +78,11 @@ func (c command) checkOperands(given []string) error {
 	case c.name == "":
 		return unknownCommand(given[0])
 	}
-	err := fmt.Errorf("wrong arguments %q; usage: nodemend %s", given, c.usage())
+	var shown []string
+	for _, operand := range given {
+		shown = append(shown, secret.Stray(operand))
+	}
+	err := fmt.Errorf("wrong arguments %q; usage: nodemend %s", shown, c.usage())
 	if c.usesChecks && c.operands.max == 0 {
 		return fmt.Errorf("%w [FLAGS]; a policy goes in --policy, and nodes in --nodes", err)
 	}
@@ -86,9 +91,9 @@ func (c command) checkOperands(given []string) error {
 
 func unknownCommand(name string) error {
 	if meant, found := nearest.Name(name, CommandNames()); found {
-		return fmt.Errorf("unknown command %q; did you mean %q?", name, meant)
+		return fmt.Errorf("unknown command %q; did you mean %q?", secret.Stray(name), meant)
 	}
-	return fmt.Errorf("unknown command %q; see nodemend --help", name)
+	return fmt.Errorf("unknown command %q; see nodemend --help", secret.Stray(name))
 }
 
 // withoutSummary adapts a command that prints no summary: its warnings and errors go to standard error.
@@ -114,7 +119,7 @@ func withoutSummaryWithin(limit func(config.Loaded) time.Duration, do func(conte
 func (inv *invocation) printError(err error) int {
 	notices := notice.Of(err)
 	for _, one := range notices {
-		_, _ = fmt.Fprintln(inv.stderr, "nodemend:", one.Message)
+		_, _ = fmt.Fprintln(inv.stderr, "nodemend:", secret.HideLongRuns(one.Message, inv.operands))
 	}
 	return exitCodeOfErrors(notices)
 }

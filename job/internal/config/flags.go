@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -19,6 +20,8 @@ type commandLine struct {
 	args          []string
 	help, version bool
 	errs          []error
+	// unknown are the names of the flags that were not understood.
+	unknown []string
 }
 
 // parseCommandLine hands pflag one flag at a time. Given them all, it would stop at the
@@ -37,6 +40,11 @@ func parseCommandLine(args []string) *commandLine {
 			var next []string
 			if len(rest) > 0 && !isFlag(rest[0]) {
 				next = rest[:1]
+			}
+			if len(rest) > 0 && line.isSecretWithDash(arg, rest[0]) {
+				line.errs = append(line.errs, fmt.Errorf("%[1]s: needs a value; if that starts with a dash, write %[1]s=VALUE", arg))
+				args = rest[1:]
+				continue
 			}
 			usedNext, err := line.parseFlag(arg, next)
 			if err != nil {
@@ -74,6 +82,13 @@ func isFlag(arg string) bool {
 	return len(arg) > 1 && arg[0] == '-' && !unicode.IsDigit(rune(arg[1]))
 }
 
+// isSecretWithDash reports whether next looks like a flag, but is more likely the value of a secret one.
+func (c *commandLine) isSecretWithDash(flag, next string) bool {
+	name, _, _ := strings.Cut(strings.TrimSpace(next), "=")
+	isKnown := name == "--" || strings.HasPrefix(name, "--") && c.lookup(name) != nil || len(name) == len("-o")
+	return isFlag(next) && !isKnown && slices.ContainsFunc(allSettings(), func(s setting) bool { return s.isSecret() && "--"+s.flag() == flag })
+}
+
 // parseFlag reads one flag. next holds the following argument, if that could be its value.
 func (c *commandLine) parseFlag(arg string, next []string) (usedNext bool, err error) {
 	if !strings.Contains(arg, "=") {
@@ -88,12 +103,7 @@ func (c *commandLine) parseFlag(arg string, next []string) (usedNext bool, err e
 
 	flag := c.lookup(typed)
 	if flag == nil {
-		meant, ok := nearest.Name(strings.TrimLeft(typed, "-"), c.flagNames())
-		if !ok {
-			return false, fmt.Errorf("unknown flag %q; --help lists the flags", redact(typed))
-		}
-		takesValue := c.flags.Lookup(meant).NoOptDefVal == ""
-		return takesValue && !hasValue, fmt.Errorf("unknown flag %q; did you mean --%s?", redact(typed), meant)
+		return c.unknownFlag(typed, hasValue)
 	}
 
 	err = c.flags.Parse([]string{arg})
@@ -103,13 +113,31 @@ func (c *commandLine) parseFlag(arg string, next []string) (usedNext bool, err e
 		}
 		return true, c.flags.Parse([]string{arg, next[0]})
 	}
-	if err == nil && flag.NoOptDefVal != "" && !hasValue && len(next) > 0 {
+	if err != nil {
+		return false, fmt.Errorf("--%s: must be true or false", flag.Name) // pflag's error quotes the value
+	}
+	if flag.NoOptDefVal != "" && !hasValue && len(next) > 0 {
 		word := strings.TrimSpace(next[0])
 		if _, notBool := parseBool(word); notBool == nil {
 			return true, fmt.Errorf("%s %s: a switch takes its value after an equals sign; write --%s=%[2]s", typed, word, flag.Name)
 		}
 	}
-	return false, err
+	return false, nil
+}
+
+// unknownFlag shows no more of typed than a name, since a value may have been run into it.
+func (c *commandLine) unknownFlag(typed string, hasValue bool) (takesNext bool, err error) {
+	name := nameOnly.FindString(typed)
+	c.unknown = append(c.unknown, name)
+	if name != typed && strings.HasPrefix(name, "--") && c.lookup(name) != nil {
+		return false, fmt.Errorf("%[1]s and its value are one argument; make them two, or write %[1]s=VALUE", name)
+	}
+	meant, found := nearest.Name(strings.TrimLeft(name, "-"), c.flagNames())
+	if !found {
+		return false, fmt.Errorf("unknown flag %q; --help lists the flags", shownName(typed, "", plainFlag))
+	}
+	takesNext = c.flags.Lookup(meant).NoOptDefVal == "" && !hasValue && name == typed
+	return takesNext, fmt.Errorf("unknown flag %q; did you mean --%s?", shownName(typed, "--"+meant, plainFlag), meant)
 }
 
 // lookup finds the flag that typed names: --output, -o, or -otext with its value attached.

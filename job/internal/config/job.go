@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nodemend/nodemend/job/internal/secret"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -24,6 +25,8 @@ type Job struct {
 	// Name is what messages call it, such as "CronJob nodemend/nodemend".
 	Name   string
 	values map[string]Value // by the name of the setting
+	// nearMisses are its variables and flags that were meant to hold writes back.
+	nearMisses []error
 }
 
 // IsTakenFromJob reports whether --installed uses that variable of the job.
@@ -55,6 +58,7 @@ func NewJob(name string, args []Value, variables map[string]Value) (job *Job, un
 	}
 	line := parseCommandLine(texts)
 	job = &Job{Name: name, values: map[string]Value{}}
+	job.findNearMisses(line, variables)
 	for _, s := range allSettings() {
 		value, isSet := variables[s.variable()]
 		if uses, byFlag := line.values[s.flag()]; byFlag {
@@ -69,6 +73,26 @@ func NewJob(name string, args []Value, variables map[string]Value) (job *Job, un
 		}
 	}
 	return job, len(line.errs) == 0
+}
+
+func (j *Job) findNearMisses(line *commandLine, variables map[string]Value) {
+	environment := map[string]string{}
+	for variable, value := range variables {
+		environment[variable] = value.Text
+		if value.Unknown {
+			environment[variable] = secret.Hidden
+		}
+	}
+	for _, variable := range strayVariables(environment) {
+		if miss := nearMiss(variable); miss != nil {
+			j.nearMisses = append(j.nearMisses, fmt.Errorf("%s: %w", j.Name, miss))
+		}
+	}
+	for _, flag := range line.unknown {
+		if meant, found := settingNear(flag); found && meant.restrains() {
+			j.nearMisses = append(j.nearMisses, fmt.Errorf("%s: an argument is not a flag; did you mean --%s? That one holds writes back, so correct it", j.Name, meant.flag()))
+		}
+	}
 }
 
 // Text returns the job's value for a setting such as POLICY, or "" if it has none or that is unknown.
@@ -121,8 +145,8 @@ func (j *Job) assign(field reflect.Value, s setting, knownChecks []report.CheckN
 	if text == "" {
 		return nil
 	}
-	value, err := s.decodeKnown(text, knownChecks)
 	source := j.Name + ": " + s.variable()
+	value, err := s.read(source, text, screen{}, knownChecks)
 	switch {
 	case err == nil:
 		field.Set(value)
@@ -130,7 +154,7 @@ func (j *Job) assign(field reflect.Value, s setting, knownChecks []report.CheckN
 	case j.values[s.name].Secret:
 		return s.mistake(source, "", errors.New("the value from its Secret is not valid"))
 	}
-	return s.mistake(source, text, err)
+	return err
 }
 
 // Differences names the settings that make the job find or do something other than a run with own would.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nodemend/nodemend/job/internal/secret"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -41,9 +42,15 @@ func Load(args []string, knownChecks []report.CheckName) (Loaded, error) {
 func loadOver(args []string, knownChecks []report.CheckName, job *Job) (Loaded, error) {
 	line := parseCommandLine(args)
 	variables, err := readVariables()
-	errs := slices.Concat(line.errs, []error{err})
-	loaded := Loaded{Args: line.args, Help: line.help, Version: line.version, Warnings: unknownVariables()}
-
+	environment := readEnvironment()
+	sc := newScreen(line, environment)
+	operands, badOperands := sc.operands(line.args)
+	warnings, nearMisses := unknownVariables(environment)
+	errs := slices.Concat(line.errs, []error{err, badOperands, nearMisses})
+	if job != nil {
+		errs = append(errs, job.nearMisses...)
+	}
+	loaded := Loaded{Args: operands, Help: line.help, Version: line.version, Warnings: warnings}
 	loaded.Flags = slices.Sorted(maps.Keys(line.values))
 
 	fields := reflect.ValueOf(&loaded.Settings).Elem()
@@ -67,9 +74,9 @@ func loadOver(args []string, knownChecks []report.CheckName, job *Job) (Loaded, 
 			continue
 		}
 
-		value, err := s.decodeKnown(text, knownChecks)
+		value, err := s.read(source, text, sc, knownChecks)
 		if err != nil {
-			errs = append(errs, s.mistake(source, text, err))
+			errs = append(errs, err)
 			continue
 		}
 		field.Set(value)
@@ -79,6 +86,23 @@ func loadOver(args []string, knownChecks []report.CheckName, job *Job) (Loaded, 
 	}
 	errs = append(errs, loaded.fitSettle())
 	return loaded, errors.Join(errs...)
+}
+
+// read decodes what source gave. Neither the value nor the error has a secret that was meant for another setting.
+func (s setting) read(source, text string, sc screen, knownChecks []report.CheckName) (reflect.Value, error) {
+	value, err := s.decodeKnown(text, knownChecks)
+	switch {
+	case sc.refuses(s, text):
+		return value, s.mistake(source, "", errMisplacedSecret)
+	case err == nil:
+		return value, nil
+	case sc.mayQuote(s, text):
+		return value, s.mistake(source, text, err)
+	case s.isSecret(), s.Tag.Get("format") != "", s.Tag.Get("arg") == "FILE":
+		return value, s.mistake(source, "", err) // these errors quote nothing
+	}
+	_, err = s.decodeKnown(standIn, knownChecks)
+	return value, s.mistake(source, secret.Hidden, cmp.Or(err, errMisplacedSecret))
 }
 
 func (s setting) decodeKnown(text string, knownChecks []report.CheckName) (reflect.Value, error) {
@@ -102,10 +126,12 @@ func (s setting) checkCommand(line *commandLine) error {
 // acts on, or whether it does. pause goes on after one.
 type IgnorableError struct{ error }
 
+func (e *IgnorableError) Unwrap() error { return e.error }
+
 func (s setting) mistake(source, text string, cause error) error {
-	ignorable := source == s.variable() && s.Tag.Get("target") == ""
-	if text != "" && !s.isSecret() {
-		source += fmt.Sprintf("=%q", redact(text))
+	ignorable := source == s.variable() && !s.isTarget()
+	if text != "" {
+		source += fmt.Sprintf("=%q", text)
 	}
 	err := fmt.Errorf("%s: %w", source, cause)
 	if ignorable {

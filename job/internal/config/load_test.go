@@ -316,7 +316,7 @@ func TestHelpAndVersion(t *testing.T) {
 
 func TestUnknownVariablesWarnWithoutTheirValue(t *testing.T) {
 	t.Setenv("nodemend_timeout", "secret")
-	got, err := load(t, env{"DRYRUN": "secret", "CONTEXT": "secret", "PORT_80_TCP": "secret", "BLANK": ""})
+	got, err := load(t, env{"LOGLEVEL": "secret", "CONTEXT": "secret", "PORT_80_TCP": "secret", "BLANK": ""})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -324,7 +324,7 @@ func TestUnknownVariablesWarnWithoutTheirValue(t *testing.T) {
 	var want []report.Notice
 	for _, message := range []string{
 		"NODEMEND_CONTEXT is not a setting and is ignored; use the flag --context",
-		"NODEMEND_DRYRUN is not a setting and is ignored; did you mean NODEMEND_DRY_RUN?",
+		"NODEMEND_LOGLEVEL is not a setting and is ignored; did you mean NODEMEND_LOG_LEVEL?",
 		"NODEMEND_PORT_80_TCP is not a setting and is ignored; --help lists the settings",
 		"nodemend_timeout is not a setting and is ignored; did you mean NODEMEND_TIMEOUT?",
 	} {

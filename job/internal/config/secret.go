@@ -8,12 +8,11 @@ import (
 	"unicode"
 
 	"golang.org/x/net/http/httpguts"
+
+	"github.com/nodemend/nodemend/job/internal/secret"
 )
 
-const (
-	hidden           = "***"
-	notAnEndpointURL = "must be a URL that starts with https:// or http://, with special characters in a password percent-encoded"
-)
+const notAnEndpointURL = "must be a URL that starts with https:// or http://, with special characters in a password percent-encoded"
 
 // Token is a credential. Printing it shows nothing of it.
 type Token struct{ Secret string }
@@ -27,7 +26,7 @@ func (t *Token) Set(text string) error {
 	return nil
 }
 
-func (Token) String() string { return hidden }
+func (Token) String() string { return secret.Hidden }
 
 // Endpoint is a URL of which any part may be a secret. Printing it shows nothing of it.
 type Endpoint struct{ URL *url.URL }
@@ -45,7 +44,7 @@ func (e *Endpoint) Set(text string) error {
 	return nil
 }
 
-func (Endpoint) String() string { return hidden }
+func (Endpoint) String() string { return secret.Hidden }
 
 // IsSet reports whether a URL was given.
 func (e Endpoint) IsSet() bool { return e.URL != nil }
@@ -66,27 +65,4 @@ func (e *Endpoints) Set(text string) error {
 		return errors.New(notAnEndpointURL)
 	}
 	return nil
-}
-
-// redact hides the parts of a URL that can hold credentials. It works on the text,
-// because a URL that is being complained about may not parse.
-func redact(text string) string {
-	var scheme string
-	if before, after, found := strings.Cut(text, "://"); found && !strings.ContainsAny(before, ":@") {
-		scheme = before + "://"
-		text = after
-	}
-	at := strings.LastIndex(text, "@")
-	query := strings.IndexAny(text, "?#")
-	if query >= 0 && query < at {
-		return scheme + hidden
-	}
-	// Without a scheme or a host's port, a question mark is a glob's.
-	if query >= 0 && (scheme != "" || strings.ContainsAny(text, ":=")) {
-		text = text[:query+1] + hidden
-	}
-	if at >= 0 {
-		text = hidden + text[at:]
-	}
-	return scheme + text
 }

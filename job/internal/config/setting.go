@@ -45,6 +45,7 @@ func (s setting) hasVariable() bool { return s.Tag.Get("flagonly") != "true" }
 func (s setting) isSwitch() bool    { return s.Type.Kind() == reflect.Bool }
 
 func (s setting) isSecret() bool { return s.Tag.Get("secret") == "true" }
+func (s setting) isTarget() bool { return s.Tag.Get("target") == "true" }
 
 func (s setting) fileForm() setting {
 	s.Tag = reflect.StructTag(`group:"` + s.Tag.Get("group") + `" arg:"FILE" secret:"true" help:"Read --` + s.flag() + ` from this file."`)

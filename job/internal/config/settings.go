@@ -23,6 +23,7 @@ import (
 //	short     a one-letter form of the flag
 //	secret    "true" if the value is never shown, and has a _FILE form
 //	target    "true" if it decides which cluster a command acts on, or whether it does
+//	restrains "true" if it can hold writes back, so that a variable which nearly has its name stops a run
 //	command   the only commands that take the flag, separated by "|"
 //	flagonly  "true" if there is no variable
 //	installed whether --installed takes it from the CronJob: "always", or as a "fallback" for the caller's variable
@@ -39,30 +40,30 @@ type Settings struct {
 	Kubeconfig string `group:"cluster" arg:"FILE" flagonly:"true" help:"The kubeconfig to use. Without it: KUBECONFIG, then the pod's service account, then ~/.kube/config."`
 	Context    string `group:"cluster" arg:"NAME" flagonly:"true" help:"The kubeconfig's context to use, instead of its current one."`
 	APIServer  string `group:"cluster" arg:"URL" format:"server-url" target:"true" help:"Overrides the API server's URL, for when its Service address does not work."`
-	Namespace  string `group:"cluster" arg:"NAME" format:"namespace" short:"n" target:"true" installed:"fallback" help:"The namespace that holds the Lease and the ledger. Without it: the pod's own, else nodemend."`
+	Namespace  string `group:"cluster" arg:"NAME" format:"namespace" short:"n" target:"true" installed:"fallback" restrains:"true" help:"The namespace that holds the Lease and the ledger. Without it: the pod's own, else nodemend."`
 	Installed  bool   `group:"cluster" flagonly:"true" default:"false" help:"Take the settings and the policy from the installed CronJob. Flags override them. It is the default for explain, trace, history and backup, and for the kubectl plugin."`
 
-	Checks        []report.CheckName `group:"run" arg:"NAMES" default:"pod-ip,node-metadata" join:"," installed:"always" compared:"true" help:"The checks to run, separated by commas. Also: node-address, namespace-policy, tenant-network, netbird-routes."`
-	DryRun        bool               `group:"run" default:"false" target:"true" installed:"fallback" help:"Report what would be fixed, and write nothing."`
-	Nodes         glob.List          `group:"run" arg:"NAMES" join:"," installed:"fallback" compared:"true" help:"Fix only these nodes: names or globs, separated by commas."`
-	NodeSelector  Selector           `group:"run" arg:"SELECTOR" join:"," installed:"fallback" compared:"true" help:"Fix only the nodes that this label selector matches."`
+	Checks        []report.CheckName `group:"run" arg:"NAMES" default:"pod-ip,node-metadata" join:"," installed:"always" compared:"true" restrains:"true" help:"The checks to run, separated by commas. Also: node-address, namespace-policy, tenant-network, netbird-routes."`
+	DryRun        bool               `group:"run" default:"false" target:"true" installed:"fallback" restrains:"true" help:"Report what would be fixed, and write nothing."`
+	Nodes         glob.List          `group:"run" arg:"NAMES" join:"," installed:"fallback" compared:"true" restrains:"true" help:"Fix only these nodes: names or globs, separated by commas."`
+	NodeSelector  Selector           `group:"run" arg:"SELECTOR" join:"," installed:"fallback" compared:"true" restrains:"true" help:"Fix only the nodes that this label selector matches."`
 	UntilClean    bool               `group:"run" default:"false" help:"Until the timeout: wait for the Lease, then repeat the run until nothing is deferred and every replacement is Ready."`
 	Settle        time.Duration      `group:"run" arg:"DURATION" default:"0s" min:"0s" max:"24h" help:"With --until-clean: succeed only after the cluster has stayed clean for this long. It must be shorter than the timeout."`
 	ShortenSettle bool               `group:"run" default:"false" help:"Cut --settle to half of the timeout if it is longer, with a warning."`
 	FailOnDrift   bool               `group:"run" default:"false" help:"Exit 3 when something is left unfixed, or another run held the Lease."`
 
-	PodSelector    PodSelector `group:"pods" arg:"SELECTORS" default:"nodemend.io/repair=true;operator.tigera.io/host-networked=true" join:";" installed:"always" compared:"true" help:"The hostNetwork pods to check: label selectors with ; between alternatives, or * for all of them."`
-	PodAction      PodAction   `group:"pods" default:"evict" oneof:"evict|delete" installed:"always" compared:"true" help:"How to remove a stale pod. Eviction honours disruption budgets; deletion does not."`
-	PodGate        PodGate     `group:"pods" arg:"RESOURCE.GROUP/NAME" installed:"always" compared:"true" help:"Leave pods alone until this cluster-scoped object exists and has a status."`
-	MaxUnavailable Share       `group:"pods" arg:"N|N%" default:"10%" installed:"always" compared:"true" help:"How many of one owner's pods nodemend may have out at once. A percentage is rounded down, to no less than 1."`
+	PodSelector    PodSelector `group:"pods" arg:"SELECTORS" default:"nodemend.io/repair=true;operator.tigera.io/host-networked=true" join:";" installed:"always" compared:"true" restrains:"true" help:"The hostNetwork pods to check: label selectors with ; between alternatives, or * for all of them."`
+	PodAction      PodAction   `group:"pods" default:"evict" oneof:"evict|delete" installed:"always" compared:"true" restrains:"true" help:"How to remove a stale pod. Eviction honours disruption budgets; deletion does not."`
+	PodGate        PodGate     `group:"pods" arg:"RESOURCE.GROUP/NAME" installed:"always" compared:"true" restrains:"true" help:"Leave pods alone until this cluster-scoped object exists and has a status."`
+	MaxUnavailable Share       `group:"pods" arg:"N|N%" default:"10%" installed:"always" compared:"true" restrains:"true" help:"How many of one owner's pods nodemend may have out at once. A percentage is rounded down, to no less than 1."`
 
-	Policy    string    `group:"nodes" arg:"PATH" installed:"always" help:"A policy file, or a folder of them: the labels, annotations, taints and cordons that nodes must have."`
-	Brake     Brake     `group:"nodes" arg:"N|N%|auto|off" default:"auto" installed:"always" compared:"true" help:"How many nodes a new version of the policy may disrupt without approval. auto is 20% of all nodes, at least 3 and at most 25."`
-	BrakePods BrakePods `group:"nodes" arg:"N|off" default:"off" installed:"always" compared:"true" help:"How many running pods a new version of the policy may evict with a NoExecute taint, without approval."`
+	Policy    string    `group:"nodes" arg:"PATH" installed:"always" restrains:"true" help:"A policy file, or a folder of them: the labels, annotations, taints and cordons that nodes must have."`
+	Brake     Brake     `group:"nodes" arg:"N|N%|auto|off" default:"auto" installed:"always" compared:"true" restrains:"true" help:"How many nodes a new version of the policy may disrupt without approval. auto is 20% of all nodes, at least 3 and at most 25."`
+	BrakePods BrakePods `group:"nodes" arg:"N|off" default:"off" installed:"always" compared:"true" restrains:"true" help:"How many running pods a new version of the policy may evict with a NoExecute taint, without approval."`
 	Approve   string    `group:"nodes" arg:"DIGEST" format:"digest" installed:"always" help:"A policyDigest to accept, as the approve command does."`
 
 	BatchSize int           `group:"limits" arg:"N" default:"10" min:"1" max:"1000" installed:"always" help:"How many fixes are in flight at once."`
-	MaxFixes  MaxFixes      `group:"limits" arg:"N|auto" default:"100" installed:"always" help:"How many objects one run may fix, shared fairly among the checks. auto is twice the number of nodes, at least 100 and at most 2000."`
+	MaxFixes  MaxFixes      `group:"limits" arg:"N|auto" default:"100" installed:"always" restrains:"true" help:"How many objects one run may fix, shared fairly among the checks. auto is twice the number of nodes, at least 100 and at most 2000."`
 	Timeout   time.Duration `group:"limits" arg:"DURATION" default:"35s" min:"1ms" max:"24h" installed:"fallback" help:"The time for the work, the wait for the Lease included. Reporting has 10s more."`
 	LockWait  time.Duration `group:"limits" arg:"DURATION" default:"15s" min:"0s" max:"24h" installed:"fallback" help:"How long to wait for another run to release the Lease."`
 
@@ -87,8 +88,8 @@ type Settings struct {
 	NotifyDryRun      bool      `group:"alerting" default:"false" help:"Let a dry run send its findings to the sinks, Slack aside."`
 
 	ClusterCidrs CIDRs         `group:"opt-in" arg:"CIDRS" join:"," installed:"always" compared:"true" help:"For namespace-policy: the pod ranges that tenants may not reach. Without it: the nodes' own."`
-	K3kSelector  Selector      `group:"opt-in" arg:"SELECTOR" default:"app.kubernetes.io/name=k3k" join:"," installed:"always" compared:"true" help:"For namespace-policy: the labels of k3k's own controller, beside which it only reports."`
-	TenantGrace  time.Duration `group:"opt-in" arg:"DURATION" default:"1h" min:"0s" max:"8760h" installed:"always" compared:"true" help:"For tenant-network: how long a node must be gone before its entries are pruned."`
+	K3kSelector  Selector      `group:"opt-in" arg:"SELECTOR" default:"app.kubernetes.io/name=k3k" join:"," installed:"always" compared:"true" restrains:"true" help:"For namespace-policy: the labels of k3k's own controller, beside which it only reports."`
+	TenantGrace  time.Duration `group:"opt-in" arg:"DURATION" default:"1h" min:"0s" max:"8760h" installed:"always" compared:"true" restrains:"true" help:"For tenant-network: how long a node must be gone before its entries are pruned."`
 	NetbirdURL   Endpoint      `group:"opt-in" arg:"URL" secret:"true" installed:"fallback" help:"For netbird-routes: NetBird's management server."`
 	NetbirdToken Token         `group:"opt-in" arg:"TOKEN" secret:"true" installed:"fallback" help:"For netbird-routes: a personal access token."`
 	NetbirdAdopt Words         `group:"opt-in" arg:"IDS" join:"," installed:"always" compared:"true" help:"For netbird-routes: the ids of existing proxy services to take over."`

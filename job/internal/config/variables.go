@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"reflect"
@@ -35,35 +36,50 @@ func readVariables() (map[string]string, error) {
 	return texts, nil
 }
 
-// unknownVariables warns of likely typos. They cannot be errors, because Kubernetes
-// injects such variables for a Service called nodemend. A value may be a secret, so
-// none is shown.
-func unknownVariables() []report.Notice {
-	known := Names()
-	var warnings []report.Notice
-	for _, entry := range slices.Sorted(slices.Values(os.Environ())) {
+func readEnvironment() map[string]string {
+	environment := map[string]string{}
+	for _, entry := range os.Environ() {
 		variable, value, _ := strings.Cut(entry, "=")
-		name, ours := strings.CutPrefix(strings.ToUpper(variable), variablePrefix)
-		isSetting := variable == variablePrefix+name && slices.Contains(known, name)
-		if !ours || isSetting || strings.TrimSpace(value) == "" {
-			continue
-		}
-		warnings = append(warnings, report.Notice{
-			Code:    report.NoticeUnknownSetting,
-			Message: fmt.Sprintf("%s is not a setting and is ignored; %s", variable, variableAdvice(name, known)),
-		})
+		environment[variable] = value
 	}
-	return warnings
+	return environment
 }
 
-func variableAdvice(name string, known []string) string {
-	for _, s := range allSettings() {
-		if s.name == name && !s.hasVariable() {
-			return "use the flag --" + s.flag()
+// unknownVariables refuses the near misses of settings that hold writes back. Of the others it only warns,
+// because Kubernetes injects such variables for a Service called nodemend. A value may be a secret, so none is shown.
+func unknownVariables(environment map[string]string) (warnings []report.Notice, err error) {
+	for _, variable := range strayVariables(environment) {
+		miss, message := nearMiss(variable), unknownVariable(variable)
+		switch {
+		case miss != nil && miss.meant.isTarget():
+			err = errors.Join(err, miss)
+		case miss != nil:
+			err = errors.Join(err, &IgnorableError{miss})
+		case message != "":
+			warnings = append(warnings, report.Notice{Code: report.NoticeUnknownSetting, Message: message})
 		}
 	}
-	if meant, ok := nearest.Name(name, known); ok {
-		return "did you mean " + variablePrefix + meant + "?"
+	return warnings, err
+}
+
+// unknownVariable returns "" for one that has nothing to do with nodemend.
+func unknownVariable(variable string) string {
+	name, ours := strings.CutPrefix(strings.ToUpper(variable), variablePrefix)
+	s, isNear := settingMeantBy(variable)
+	guess, isGuessed := nearest.Name(name, Names())
+	meant, advice := "", "--help lists the settings"
+	switch {
+	case isNear && !s.hasVariable():
+		advice = "use the flag --" + s.flag()
+	case isNear:
+		meant = s.variable()
+	case !ours:
+		return ""
+	case isGuessed:
+		meant = variablePrefix + guess
 	}
-	return "--help lists the settings"
+	if meant != "" {
+		advice = "did you mean " + meant + "?"
+	}
+	return fmt.Sprintf("%s is not a setting and is ignored; %s", shownVariable(variable, meant), advice)
 }
