@@ -115,9 +115,16 @@ func (inv *invocation) takeInstalled(ctx context.Context, use installUse) {
 	}
 	anywhere := inv.settings().Namespace == ""
 	withPolicy := !use.placeOnly && !inv.gave("policy")
-	job, err := within(ctx, min(limit, inv.settings().Timeout), func(ctx context.Context) (installedJob, error) {
-		return readInstalled(ctx, client, anywhere, withPolicy)
-	})
+	// A person who signs in may need longer than the limit.
+	signIn, cancel := context.WithTimeout(ctx, inv.settings().Timeout)
+	defer cancel()
+	var job installedJob
+	err = client.SignIn(signIn)
+	if err == nil {
+		job, err = within(ctx, min(limit, inv.settings().Timeout), func(ctx context.Context) (installedJob, error) {
+			return readInstalled(ctx, client, anywhere, withPolicy)
+		})
+	}
 
 	absent := errors.Is(err, installed.ErrNone)
 	switch {

@@ -7,11 +7,16 @@ import (
 	"slices"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/config"
+	"github.com/nodemend/nodemend/job/internal/installed"
 	"github.com/nodemend/nodemend/job/internal/ledger"
+	"github.com/nodemend/nodemend/job/internal/notice"
 	"github.com/nodemend/nodemend/job/internal/session"
+	"github.com/nodemend/nodemend/job/internal/shell"
 )
 
 var pauseCommand = command{
@@ -71,7 +76,7 @@ func indexOfPause(all []ledger.NodePause, wanted ledger.NodePause) int {
 
 func pause(ctx context.Context, inv *invocation) error {
 	chosen := inv.chosenNodes()
-	return inv.editPause(ctx, func(p *ledger.Pause, now time.Time) error {
+	err := inv.editPause(ctx, func(p *ledger.Pause, now time.Time) error {
 		until := now.Add(inv.settings().For + time.Second - 1).Truncate(time.Second)
 		if len(chosen) == 0 {
 			p.Until = until
@@ -86,6 +91,33 @@ func pause(ctx context.Context, inv *invocation) error {
 		}
 		return nil
 	})
+	if notice.Is[*apierrors.StatusError](err) || notice.Is[*cluster.SlowRequestError](err) {
+		return errors.Join(err, inv.otherWayToStop(ctx))
+	}
+	return err
+}
+
+// otherWayToStop is for a pause that the server has refused, or not confirmed. Suspending creates no object, so no quota applies.
+func (inv *invocation) otherWayToStop(ctx context.Context) error {
+	client, err := cluster.Connect(inv.target())
+	if err != nil {
+		return err
+	}
+	brief, cancel := context.WithTimeout(ctx, pauseInstallTimeout)
+	defer cancel()
+	name := "nodemend"
+	if cronJob, err := installed.Find(brief, client, false); err == nil {
+		name = cronJob.Metadata.Name
+	}
+	kubectl := "kubectl"
+	if path := inv.settings().Kubeconfig; path != "" {
+		kubectl += " --kubeconfig=" + shell.Quote(path)
+	}
+	if chosen := inv.settings().Context; chosen != "" {
+		kubectl += " --context=" + shell.Quote(chosen)
+	}
+	suspend := kubectl + shell.Sprintf(` -n %s patch cronjob %s -p '{"spec":{"suspend":true}}'`, client.Namespace, name)
+	return fmt.Errorf("do not count on this pause; to stop all later runs another way, suspend the CronJob: %s", suspend)
 }
 
 func resume(ctx context.Context, inv *invocation) error {

@@ -11,6 +11,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -21,6 +22,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/nodemend/nodemend/job/internal/permit"
+	"github.com/nodemend/nodemend/job/internal/secret"
 )
 
 const (
@@ -37,6 +39,8 @@ type Target struct {
 	Version string
 	// StandIn, if set, answers every request in place of a server. No kubeconfig is read.
 	StandIn http.RoundTripper
+	// RequestTimeout, if set, replaces the limit of a request for a single object.
+	RequestTimeout time.Duration
 }
 
 // Client is a connection to one API server.
@@ -51,6 +55,8 @@ type Client struct {
 	IsServiceAccount bool
 
 	rest *rest.RESTClient
+	// hasPlugin is set if the credentials come from an exec plugin or an auth-provider.
+	hasPlugin bool
 	clock
 }
 
@@ -60,11 +66,14 @@ func Connect(target Target) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.Host = cmp.Or(target.Server, config.Host)
+	if target.Server != "" {
+		useServer(config, target.Server)
+	}
 	client := &Client{
 		Context:   contextName,
 		Server:    withoutCredentials(config.Host),
 		Namespace: cmp.Or(target.Namespace, ownNamespace(), defaultNamespace),
+		hasPlugin: config.ExecProvider != nil || config.AuthProvider != nil,
 	}
 	claims := claimsOf(config.BearerToken)
 	client.OwnPod = claims.Pod.UID
@@ -85,22 +94,62 @@ func Connect(target Target) (*Client, error) {
 	if !config.DisableCompression {
 		config.Wrap(withFastGzip)
 	}
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return permit.Guard(client.follow(next)) })
-
-	client.rest, err = rest.UnversionedRESTClientFor(config)
+	client.rest, err = client.newREST(config, target)
 	if err != nil {
 		return nil, fmt.Errorf("kubeconfig: context %q: %w", contextName, err)
 	}
 	return client, nil
 }
 
+// newREST stacks the transports. client-go puts its credentials above those of Wrap. An
+// auth-provider talks to its issuer through a client of its own, which the guard never sees.
+func (c *Client) newREST(config *rest.Config, target Target) (*rest.RESTClient, error) {
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		next = limitSingle(cmp.Or(target.RequestTimeout, requestTimeout), next)
+		next = nameProxy(config, next)
+		return afterPlugin(permit.Guard(c.follow(next)))
+	})
+	transport, err := rest.TransportFor(config)
+	if err != nil {
+		return nil, err
+	}
+	if c.hasPlugin {
+		transport = plugin{config: config, next: transport}
+	}
+	return rest.UnversionedRESTClientForConfigAndClient(config, &http.Client{Transport: transport})
+}
+
+// useServer adds the server's path to each request only as it leaves, so that no error
+// quotes it: a sink's URL, given here by mistake, would be a valid one.
+func useServer(config *rest.Config, server string) {
+	config.Host = server
+	parsed, err := url.Parse(server)
+	if err != nil || strings.Trim(parsed.Path, "/") == "" {
+		return
+	}
+	config.Host = parsed.Scheme + "://" + parsed.Host
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripFunc(func(req *http.Request) (*http.Response, error) {
+			below := req.Clone(req.Context())
+			below.URL = parsed.JoinPath(req.URL.EscapedPath())
+			below.URL.RawQuery = req.URL.RawQuery
+			return next.RoundTrip(below)
+		})
+	})
+}
+
+// inClusterConfig is a variable for tests, which cannot mount a service account.
+var inClusterConfig = rest.InClusterConfig
+
 func loadConfig(target Target) (*rest.Config, string, error) {
 	if target.StandIn != nil {
-		return &rest.Config{Host: "file.invalid", Transport: target.StandIn}, "file", nil
+		return &rest.Config{Host: "file.invalid", Transport: target.StandIn, Proxy: noProxy}, "file", nil
 	}
 	if target.Kubeconfig == "" && target.Context == "" && os.Getenv(clientcmd.RecommendedConfigPathEnvVar) == "" {
-		config, err := rest.InClusterConfig()
+		config, err := inClusterConfig()
 		if err == nil {
+			// A pod's proxy variables are for the sinks. Its own API server is never outside.
+			config.Proxy = noProxy
 			return config, "in-cluster", nil
 		}
 		if !errors.Is(err, rest.ErrNotInCluster) && !errors.Is(err, os.ErrNotExist) {
@@ -126,6 +175,10 @@ func loadConfig(target Target) (*rest.Config, string, error) {
 			describeContext(name), where, slices.Sorted(maps.Keys(file.Contexts)))
 	}
 	config, err := clientcmd.NewNonInteractiveClientConfig(*file, name, &clientcmd.ConfigOverrides{}, rules).ClientConfig()
+	if err != nil && strings.Contains(err.Error(), "proxy-url") {
+		// client-go quotes it, password and all.
+		err = fmt.Errorf("context %q: proxy-url must be a URL that starts with http://, https:// or socks5://, with special characters in a password percent-encoded", name)
+	}
 	if err != nil {
 		return nil, "", fmt.Errorf("kubeconfig: %w", err)
 	}
@@ -138,8 +191,11 @@ func exists(path string) bool {
 }
 
 func describeContext(name string) string {
-	if name == "" {
+	switch {
+	case name == "":
 		return "current context"
+	case secret.IsPossible(name):
+		return "context of that name"
 	}
 	return fmt.Sprintf("context %q", name)
 }

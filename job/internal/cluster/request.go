@@ -17,9 +17,6 @@ import (
 	"github.com/nodemend/nodemend/job/internal/parallel"
 )
 
-// requestTimeout keeps one hung request for a single object from using up the run.
-const requestTimeout = 12 * time.Second
-
 // Get reads one object.
 func Get[T any](ctx context.Context, c *Client, ref Ref) (*T, error) {
 	return send[T](ctx, c.request(http.MethodGet, ref), "read", ref)
@@ -93,16 +90,17 @@ func withJSON[T any](req *rest.Request, body T) *rest.Request {
 }
 
 func send[T any](ctx context.Context, req *rest.Request, verb string, ref Ref) (*T, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
+	ctx = context.WithValue(ctx, singleKey{}, true)
 	// client-go would also repeat a write that timed out, which may have landed, and
 	// would obey a disruption budget's Retry-After: 10 ten times. Only throttling is retried.
 	result := req.MaxRetries(0).Do(ctx)
-	for isThrottled(ctx, result.Error()) {
+	patience, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	for isThrottled(patience, result.Error()) {
 		result = req.Do(ctx)
 	}
 	if err := result.Error(); err != nil {
-		return nil, fmt.Errorf("%s %s: %w", verb, ref, err)
+		return nil, fmt.Errorf("%s %s: %w", verb, ref, withRemedy(err, ref.Namespace))
 	}
 	body, _ := result.Raw() // its error is the one above
 	object := new(T)

@@ -133,9 +133,12 @@ func EditPause(ctx context.Context, client *cluster.Client, edit func(pause *Pau
 		object.Data = pause.data()
 		if exists {
 			_, err = cluster.Update(ctx, client, pauseRef(client), object)
-		} else {
-			// Resuming creates it too, which fails in a mistyped namespace instead of seeming to work.
-			_, err = cluster.Create(ctx, client, cluster.ConfigMaps.In(client.Namespace), object)
+			return err
+		}
+		// Resuming creates it too, which fails in a mistyped namespace instead of seeming to work.
+		_, err = cluster.Create(ctx, client, cluster.ConfigMaps.In(client.Namespace), object)
+		if len(object.Data) == 0 && cluster.IsOverQuota(err) {
+			return nil // the namespace exists, and nothing is paused in it
 		}
 		return err
 	})

@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/nodemend/nodemend/job/internal/check"
+	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/parallel"
 	"github.com/nodemend/nodemend/job/internal/policy"
@@ -62,6 +63,7 @@ func Split(err error) (all []error) {
 }
 
 func classify(err error) (code report.NoticeCode, remedy string) {
+	proxied, isProxied := errors.AsType[*cluster.ProxyError](err)
 	switch {
 	case Is[*policy.Error](err):
 		return report.NoticeBadPolicy, ""
@@ -75,12 +77,22 @@ func classify(err error) (code report.NoticeCode, remedy string) {
 		return report.NoticeLeaseLost, "; the next run carries on"
 	case errors.Is(err, ErrInterrupted), errors.Is(err, context.Canceled):
 		return report.NoticeInterrupted, ""
+	case Is[*cluster.CredentialError](err) && errors.Is(err, context.DeadlineExceeded):
+		return report.NoticeDeadline, "; sign in with kubectl first, or raise NODEMEND_TIMEOUT"
+	case Is[*cluster.CredentialError](err):
+		return report.NoticeUnauthorized, "; sign in again, and check that kubectl works with this kubeconfig"
+	case Is[*cluster.SlowRequestError](err):
+		return report.NoticeDeadline, "" // it has its own
 	case errors.Is(err, context.DeadlineExceeded):
 		return report.NoticeDeadline, "; the API server did not answer in time: check its health, or raise NODEMEND_TIMEOUT"
 	case apierrors.IsUnauthorized(err):
 		return report.NoticeUnauthorized, "; the API server rejected the credentials: check the token or certificate"
-	case apierrors.IsForbidden(err):
+	case cluster.MayLackPermission(err):
 		return report.NoticeForbidden, "; nodemend doctor lists the permissions that are missing"
+	case apierrors.IsForbidden(err):
+		return report.NoticeForbidden, "" // the request has added the remedy
+	case isProxied:
+		return report.NoticeUnreachable, "; " + proxied.Remedy()
 	case Is[*url.Error](err):
 		return report.NoticeUnreachable, "; check the API server's address, which NODEMEND_API_SERVER overrides"
 	}
