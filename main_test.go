@@ -115,7 +115,8 @@ func TestEveryWayOutPrintsOneSummary(t *testing.T) {
 		words  string
 	}{
 		{name: "success", env: variable("NODEMEND_DRY_RUN=")},
-		{name: "unknown variable", env: variable("NODEMEND_DRYRUN=true"), notice: report.NoticeUnknownSetting, words: "NODEMEND_DRY_RUN"},
+		{name: "unknown variable", env: variable("NODEMEND_LOGLEVEL=info"), notice: report.NoticeUnknownSetting, words: "NODEMEND_LOG_LEVEL"},
+		{name: "near miss", env: variable("NODEMEND_DRYRUN=true"), exit: 2, notice: report.NoticeBadSetting, words: "NODEMEND_DRY_RUN"},
 		{name: "bad variable", env: variable("NODEMEND_BATCH_SIZE=many"), exit: 2, notice: report.NoticeBadSetting, words: "NODEMEND_BATCH_SIZE"},
 		{name: "bad selector", env: variable("NODEMEND_POD_SELECTOR=a in"), exit: 2, notice: report.NoticeBadSetting, words: "POD_SELECTOR"},
 		{name: "unknown flag", env: variable("A=b"), args: []string{"--dryrun"}, exit: 2, notice: report.NoticeBadSetting, words: "--dry-run"},
