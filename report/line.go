@@ -1,9 +1,11 @@
 package report
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"slices"
 	"sort"
 	"strconv"
@@ -17,19 +19,53 @@ import (
 // Counts stay. If that is not enough it shortens the warnings, and then the errors.
 // A limit too small for what is then left is exceeded: the line is always whole.
 func (s Summary) Line(limit int) []byte {
+	s.fit(limit)
+	line := make([]byte, 0, s.lineLength())
+	s.encode(func(piece []byte) { line = append(line, piece...) })
+	return line
+}
+
+// WriteLine writes what [Summary.Line] returns, without holding all of it in memory.
+func (s Summary) WriteLine(w io.Writer, limit int) error {
+	s.fit(limit)
+	buffered := bufio.NewWriterSize(w, 64<<10)
+	s.encode(func(piece []byte) { _, _ = buffered.Write(piece) }) // Flush returns the first error
+	return buffered.Flush()
+}
+
+func (s *Summary) fit(limit int) {
 	s.fillNils()
 	s.StartedAt = encodableTime(s.StartedAt)
-	s.Findings = slices.Clone(s.Findings)
-	for i := range s.Findings {
-		s.Findings[i].Since = encodableTime(s.Findings[i].Since)
+	if limit > 0 && s.lineLength() > limit {
+		s.dropFindings(limit)
+		s.shortenNotices(limit)
 	}
+}
 
-	if line := encodeLine(s); limit <= 0 || len(line) <= limit {
-		return line
+func (s Summary) lineLength() (length int) {
+	s.encode(func(piece []byte) { length += len(piece) })
+	return length
+}
+
+// encode emits the line in pieces, one finding at a time.
+func (s Summary) encode(emit func(piece []byte)) {
+	findings := s.Findings
+	s.Findings = []Finding{}
+	frame := newEncoder[Summary]().encode(s)
+	// No string holds this, since a quote in one is escaped.
+	opening := []byte(`"findings":[`)
+	split := bytes.Index(frame, opening) + len(opening)
+
+	emit(frame[:split])
+	encoder, comma := newEncoder[Finding](), []byte(",")
+	for i, f := range findings {
+		if i > 0 {
+			emit(comma)
+		}
+		line := encoder.encode(encodable(f))
+		emit(line[:len(line)-len("\n")])
 	}
-	s.dropFindings(limit)
-	s.shortenNotices(limit)
-	return encodeLine(s)
+	emit(frame[split:])
 }
 
 // What was changed comes before what is waiting, since the next summary repeats only the latter.
@@ -41,21 +77,23 @@ func (s *Summary) dropFindings(limit int) {
 	all := s.Findings
 	s.Findings = []Finding{}
 	s.Omitted += len(all)
-	room := limit - len(encodeLine(*s)) + digits(s.Omitted) + len(",") // the first finding has no comma
+	room := limit - s.lineLength() + digits(s.Omitted) + len(",") // the first finding has no comma
 
-	keep := make([]bool, len(all))
+	encoder := newEncoder[Finding]()
+	keep, kept := make([]bool, len(all)), 0
 	for _, outcome := range mostUrgentFirst {
 		dropped := false
 		for i, f := range all {
 			if f.Outcome != outcome {
 				continue
 			}
-			size := len(encodeLine(f)) // the newline stands for the comma
+			size := len(encoder.encode(encodable(f))) // the newline stands for the comma
 			if size+digits(s.Omitted-1) > room {
 				dropped = true
 				continue
 			}
 			keep[i] = true
+			kept++
 			room -= size
 			s.Omitted--
 		}
@@ -63,6 +101,7 @@ func (s *Summary) dropFindings(limit int) {
 			break
 		}
 	}
+	s.Findings = make([]Finding, 0, kept)
 	for i, f := range all {
 		if keep[i] {
 			s.Findings = append(s.Findings, f)
@@ -90,7 +129,7 @@ func (s *Summary) shortenNotices(limit int) {
 		{&s.Warnings, clipMessages, 0},
 		{&s.Errors, clipMessages, 0},
 	}
-	fits := func() bool { return len(encodeLine(*s)) <= limit }
+	fits := func() bool { return s.lineLength() <= limit }
 	for _, step := range steps {
 		if fits() {
 			return
@@ -142,12 +181,30 @@ func encodableTime(t time.Time) time.Time {
 	return t
 }
 
-func encodeLine[T Summary | Finding](value T) []byte {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		panic(err) // only a time can fail, and Line has checked those
+func encodable(f Finding) Finding {
+	f.Since = encodableTime(f.Since)
+	return f
+}
+
+// encoder makes lines of JSON in the same memory, so each is valid only until the next.
+type encoder[T Summary | Finding] struct {
+	value T
+	line  bytes.Buffer
+	json  *json.Encoder
+}
+
+func newEncoder[T Summary | Finding]() *encoder[T] {
+	e := &encoder[T]{}
+	e.json = json.NewEncoder(&e.line)
+	e.json.SetEscapeHTML(false)
+	return e
+}
+
+func (e *encoder[T]) encode(value T) []byte {
+	e.value = value
+	e.line.Reset()
+	if err := e.json.Encode(&e.value); err != nil {
+		panic(err) // only a time can fail, and those have been checked
 	}
-	return line.Bytes()
+	return e.line.Bytes()
 }

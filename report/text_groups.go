@@ -66,16 +66,16 @@ func entriesOf(findings []Finding) []entry {
 
 // findingsView returns the fullest view of the findings that fits a screen, or else the shortest.
 func findingsView(findings []Finding, colour bool) *textView {
-	view := newTextView(colour)
-	view.findings(findings)
-	if view.fitsScreen() {
-		return view
-	}
 	entries := entriesOf(findings)
-	if len(entries) == len(findings) {
-		return view
+	noneAlike := len(entries) == len(findings)
+	if noneAlike || len(findings) <= screenLines { // each takes a line at least
+		view := newTextView(colour)
+		view.findings(findings)
+		if noneAlike || view.fitsScreen() {
+			return view
+		}
 	}
-	view = newTextView(colour)
+	view := newTextView(colour)
 	view.entries(entries, false)
 	if view.fitsScreen() {
 		return view
