@@ -6,28 +6,61 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
+	"net/url"
 	"strings"
 	"syscall"
+
+	"golang.org/x/net/http/httpproxy"
 )
 
 // NewClient returns a client that honours the proxy variables and trusts roots, or
 // the system's if that is nil. It follows no redirect: that would turn a POST into a
 // GET, and hand the URL or the token to another host.
 func NewClient(roots *x509.CertPool) *http.Client {
+	// http.ProxyFromEnvironment has the same rules, but reads the variables only once in a process.
+	proxyFor := httpproxy.FromEnvironment().ProxyFunc()
 	return &http.Client{
 		Transport: &http.Transport{
-			Proxy:             http.ProxyFromEnvironment,
-			TLSClientConfig:   &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12},
-			ForceAttemptHTTP2: true,
+			Proxy:                  func(r *http.Request) (*url.URL, error) { return proxyFor(r.URL) },
+			OnProxyConnectResponse: checkTunnel,
+			TLSClientConfig:        &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12},
+			ForceAttemptHTTP2:      true,
 		},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 }
 
-// Explain says why a request got no answer. It never quotes the error, which quotes the URL.
+// tunnelError is the status with which a proxy refused to connect.
+type tunnelError int
+
+func (status tunnelError) Error() string {
+	return fmt.Sprintf("the proxy in HTTPS_PROXY answered %d %s", int(status), http.StatusText(int(status)))
+}
+
+func checkTunnel(_ context.Context, _ *url.URL, _ *http.Request, reply *http.Response) error {
+	if reply.StatusCode != http.StatusOK {
+		return tunnelError(reply.StatusCode)
+	}
+	return nil
+}
+
+// Explain says why a request got no answer. It never quotes the error, which
+// quotes the URL, nor a proxy's address, which may hold a password.
 func Explain(err error) error {
+	const bypass = "; NO_PROXY names the hosts to reach without it"
+	if refusal, refused := errors.AsType[tunnelError](err); refused {
+		return errors.New(refusal.Error() + bypass)
+	}
+	if failure, failed := errors.AsType[*net.OpError](err); failed && failure.Op == "proxyconnect" {
+		return errors.New("the proxy in HTTPS_PROXY or HTTP_PROXY could not be reached: " + cause(err).Error() + bypass)
+	}
+	return cause(err)
+}
+
+func cause(err error) error {
 	if lookup, failed := errors.AsType[*net.DNSError](err); failed {
 		name := strings.TrimSuffix(lookup.Name, ".")
 		isServiceName := !strings.Contains(name, ".") || strings.Contains(name+".", ".svc.")
