@@ -125,7 +125,7 @@ func (p *pass) holdRechecked(all plan.Plan) plan.Plan {
 
 func (p *pass) apply(ctx context.Context, allowed plan.Plan) (applied []*plan.Fix) {
 	executor := apply.Executor{
-		Events:       apply.NewEventRecorder(p.session.Client),
+		Events:       printableEvents{apply.NewEventRecorder(p.session.Client)},
 		Log:          p.options.Log,
 		BatchSize:    p.options.BatchSize,
 		MaxFixes:     p.options.MaxFixes(p.handle.Scope.NodeCount()),

@@ -18,7 +18,10 @@ import (
 const (
 	alertsPath = "api/v2/alerts"
 	// alertLifetime lets an alert outlive a few missed runs.
-	alertLifetime    = 5 * time.Minute
+	alertLifetime = 5 * time.Minute
+	// resolvedAgo puts a resolved alert's end in the past. Alertmanager fires any alert that ends after
+	// its own time, and the first request is made before a reply has shown what that is.
+	resolvedAgo      = time.Minute
 	deferredLimit    = 15 * time.Minute
 	maxListedObjects = 20
 	// maxRoutes is how many namespaces and workloads get alerts of their own. The others share theirs.
@@ -82,6 +85,14 @@ type alert struct {
 	EndsAt      time.Time        `json:"endsAt"`
 }
 
+// resolve ends the alert. Alertmanager refuses one that starts after its end.
+func (a *alert) resolve(now time.Time) {
+	a.EndsAt = now.Add(-resolvedAgo)
+	if a.StartsAt.After(a.EndsAt) {
+		a.StartsAt = a.EndsAt
+	}
+}
+
 // alertmanagerBase lets the URL be given with or without the API's path.
 func alertmanagerBase(endpoint config.Endpoint) config.Endpoint {
 	base := *endpoint.URL
@@ -90,22 +101,31 @@ func alertmanagerBase(endpoint config.Endpoint) config.Endpoint {
 }
 
 func sendAlerts(ctx context.Context, t target, news News) error {
-	body, err := json.Marshal(alertsOf(news))
-	if err != nil {
-		return err
+	alerts := alertsOf(news)
+	if len(alerts) == 0 {
+		return nil
 	}
-	return t.call(ctx, request{http.MethodPost, alertsPath, jsonType, body})
+	return t.callOnItsClock(ctx, news.Skew, func(shift time.Duration) request {
+		shifted := slices.Clone(alerts)
+		for i, a := range alerts {
+			shifted[i].StartsAt = a.StartsAt.Add(shift)
+			shifted[i].EndsAt = a.EndsAt.Add(shift)
+		}
+		body, _ := json.Marshal(shifted) // only a year past 9999 fails, and Alertmanager then refuses the empty body
+		return request{http.MethodPost, alertsPath, jsonType, body}
+	})
 }
 
-func alertsOf(news News) []alert {
-	// The watchdog always fires, since expired alerts would make a dead job look like recovery.
-	alerts := []alert{news.newAlert(alertLabels{Name: alertWatchdog, Severity: severityNone}, "nodemend is running; route this alert to a dead man's switch")}
-
+func alertsOf(news News) (alerts []alert) {
+	// The watchdog fires for as long as work is done, since expired alerts would make a dead job look like recovery.
+	if news.Holder != HolderStalled {
+		alerts = append(alerts, news.newAlert(alertLabels{Name: alertWatchdog, Severity: severityNone}, "nodemend is running; route this alert to a dead man's switch"))
+	}
 	if news.Summary.Status != report.StatusSkipped {
 		failure := news.newAlert(alertLabels{Name: alertRunFailed, Severity: severityCritical}, "a nodemend run failed")
-		failure.Annotations.Description = joinFirst(failureLines(news.Summary), maxListedObjects)
+		failure.Annotations.Description = listingOf(failureLines(news.Summary)).join(maxListedObjects)
 		if news.Summary.Status != report.StatusFailed {
-			failure.EndsAt = news.Now
+			failure.resolve(news.Now)
 		}
 		alerts = append(alerts, failure)
 	}
@@ -119,7 +139,7 @@ func alertsOf(news News) []alert {
 	}
 	for _, earlier := range news.findingAlerts(news.Open.Before, routesBefore) {
 		if !slices.ContainsFunc(alerts, func(a alert) bool { return a.Labels == earlier.Labels }) {
-			earlier.EndsAt = news.Now
+			earlier.resolve(news.Now)
 			alerts = append(alerts, earlier)
 		}
 	}
@@ -163,12 +183,15 @@ func (n News) alertFor(f report.Finding) (name alertName, state string) {
 
 // oldestRoutes picks by age, so that a further workload never takes the labels of an alert that fires.
 func (n News) oldestRoutes(findings []report.Finding, limit int) map[route]bool {
-	byAge := slices.Clone(findings)
-	slices.SortStableFunc(byAge, func(a, b report.Finding) int { return a.Since.Compare(b.Since) })
+	byAge := make([]*report.Finding, len(findings))
+	for i := range findings {
+		byAge[i] = &findings[i]
+	}
+	slices.SortStableFunc(byAge, func(a, b *report.Finding) int { return a.Since.Compare(b.Since) })
 	routes := map[route]bool{}
 	for _, f := range byAge {
-		if name, _ := n.alertFor(f); name != "" && f.Namespace != "" && len(routes) < limit {
-			routes[routeOf(f)] = true
+		if name, _ := n.alertFor(*f); name != "" && f.Namespace != "" && len(routes) < limit {
+			routes[routeOf(*f)] = true
 		}
 	}
 	return routes
@@ -177,8 +200,8 @@ func (n News) oldestRoutes(findings []report.Finding, limit int) map[route]bool 
 func (n News) findingAlerts(findings []report.Finding, routeLimit int) (alerts []alert) {
 	routes := n.oldestRoutes(findings, routeLimit)
 	var order []alertLabels
-	members := map[alertLabels][]report.Finding{}
-	for _, f := range findings {
+	members := map[alertLabels][]*report.Finding{}
+	for i, f := range findings {
 		name, _ := n.alertFor(f)
 		if name == "" {
 			continue
@@ -190,7 +213,7 @@ func (n News) findingAlerts(findings []report.Finding, routeLimit int) (alerts [
 		if members[labels] == nil {
 			order = append(order, labels)
 		}
-		members[labels] = append(members[labels], f)
+		members[labels] = append(members[labels], &findings[i])
 	}
 	for _, labels := range order {
 		alerts = append(alerts, n.alertAbout(labels, members[labels]))
@@ -199,25 +222,25 @@ func (n News) findingAlerts(findings []report.Finding, routeLimit int) (alerts [
 }
 
 // alertAbout describes the findings that share these labels: first their workloads, then their objects.
-func (n News) alertAbout(labels alertLabels, findings []report.Finding) alert {
-	_, state := n.alertFor(findings[0])
+func (n News) alertAbout(labels alertLabels, findings []*report.Finding) alert {
+	_, state := n.alertFor(*findings[0])
 	a := n.newAlert(labels, fmt.Sprintf("%s %s (objects: %d)", labels.Code, state, len(findings)))
-	var lines []string
+	var lines listing
 	for _, id := range workloadsOf(findings) {
 		if line, unhealed := n.progress(id); unhealed {
-			lines = append(lines, line)
+			lines.add(func() string { return line })
 		}
 	}
-	if len(lines) == 1 && labels.Workload != "" {
-		a.Annotations.Summary = oneLine(lines[0])
+	if lines.count == 1 && labels.Workload != "" {
+		a.Annotations.Summary = lines.join(1)
 	}
 	for _, f := range findings {
 		if !f.Since.IsZero() && f.Since.Before(a.StartsAt) {
 			a.StartsAt = f.Since
 		}
 		a.Annotations.Hint = cmp.Or(a.Annotations.Hint, f.Hint)
-		lines = append(lines, describe(f))
+		lines.add(func() string { return describe(*f) })
 	}
-	a.Annotations.Description = joinFirst(lines, maxListedObjects)
+	a.Annotations.Description = lines.join(maxListedObjects)
 	return a
 }

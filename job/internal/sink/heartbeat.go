@@ -8,7 +8,7 @@ import (
 )
 
 func sendHeartbeat(ctx context.Context, t target, news News) error {
-	if news.Summary.Status == report.StatusFailed {
+	if news.Summary.Status == report.StatusFailed || news.Holder != HolderWorking {
 		return nil
 	}
 	return t.call(ctx, request{method: http.MethodGet})

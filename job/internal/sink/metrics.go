@@ -50,7 +50,8 @@ func successMetrics(now time.Time) []byte {
 	return e.Bytes()
 }
 
-func runMetrics(news News) []byte {
+// runMetrics adds shift to every time.
+func runMetrics(news News, shift time.Duration) []byte {
 	s := news.Summary
 	statuses := samples{}
 	for _, status := range []report.Status{report.StatusFailed, report.StatusAttention, report.StatusPending, report.StatusRepaired, report.StatusClean} {
@@ -65,7 +66,7 @@ func runMetrics(news News) []byte {
 
 	var e exposition
 	e.gauge("nodemend_build_info", "The version that made the last run.", samples{label("version", s.Version): 1})
-	e.gauge("nodemend_last_run_timestamp_seconds", "When the last run ended.", samples{"": float64(news.Now.Unix())})
+	e.gauge("nodemend_last_run_timestamp_seconds", "When the last run ended.", samples{"": float64(news.Now.Add(shift).Unix())})
 	e.gauge("nodemend_last_run_duration_seconds", "How long the last run worked.", samples{"": float64(s.DurationMs) / 1000})
 	e.gauge("nodemend_last_run_status", "1 for the status of the last run.", statuses)
 	e.gauge("nodemend_last_run_errors", "The errors of the last run.", samples{"": float64(len(s.Errors))})
@@ -84,7 +85,7 @@ func runMetrics(news News) []byte {
 	e.metric("counter", "nodemend_fixes_total", "The fixes of all runs.", fixTotals(news))
 	if news.Open != nil {
 		e.gauge("nodemend_paused", "1 while fixes are paused.", samples{"": oneIf(news.Paused)})
-		e.openFindings(news.Open.Now)
+		e.openFindings(news.Open.Now, shift)
 	}
 	return e.Bytes()
 }
@@ -104,12 +105,23 @@ func fixTotals(news News) samples {
 	return totals
 }
 
-func (e *exposition) openFindings(findings []report.Finding) {
+func (e *exposition) openFindings(findings []report.Finding, shift time.Duration) {
+	type series struct {
+		check   report.CheckName
+		code    report.Code
+		outcome report.Outcome
+		reason  report.Reason
+	}
+	rendered := map[series]string{}
 	counts := samples{}
 	oldest := samples{}
 	for _, f := range findings {
-		labels := strings.Join([]string{label("check", f.Check), label("code", f.Code), label("outcome", f.Outcome), label("reason", f.Reason)}, ",")
-		since := float64(f.Since.Unix())
+		key := series{f.Check, f.Code, f.Outcome, f.Reason}
+		if rendered[key] == "" {
+			rendered[key] = strings.Join([]string{label("check", f.Check), label("code", f.Code), label("outcome", f.Outcome), label("reason", f.Reason)}, ",")
+		}
+		labels := rendered[key]
+		since := float64(f.Since.Add(shift).Unix())
 		if counts[labels] == 0 || since < oldest[labels] {
 			oldest[labels] = since
 		}

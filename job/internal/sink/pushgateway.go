@@ -34,18 +34,24 @@ func pushMetrics(ctx context.Context, t target, news News) error {
 	if news.Open == nil {
 		method = http.MethodPost // replaces only the metrics that it names, so the open findings stay
 	}
-	err := t.call(ctx, request{method, groupPath(news.Summary.Cluster, groupRun), metricsType, runMetrics(news)})
+	err := t.callOnItsClock(ctx, news.Skew, func(shift time.Duration) request {
+		return request{method, groupPath(news.Summary.Cluster, groupRun), metricsType, runMetrics(news, shift)}
+	})
 	if err != nil || news.Summary.Status == report.StatusFailed {
 		return err
 	}
-	return pushSuccess(ctx, t, news.Summary.Cluster, news.Now)
+	return pushSuccess(ctx, t, news.Summary.Cluster, news.Now.Add(-news.Skew))
 }
 
+// pushSuccess takes the time by this machine's clock.
 func pushSuccess(ctx context.Context, t target, cluster string, now time.Time) error {
-	return t.call(ctx, request{http.MethodPut, groupPath(cluster, groupSuccess), metricsType, successMetrics(now)})
+	return t.callOnItsClock(ctx, 0, func(shift time.Duration) request {
+		return request{http.MethodPut, groupPath(cluster, groupSuccess), metricsType, successMetrics(now.Add(shift))}
+	})
 }
 
 // PushSuccess renews the time of the last success during a long run, which makes every other run skip.
+// now is by this machine's clock.
 func (s *Sinks) PushSuccess(ctx context.Context, now time.Time) {
 	if s.pushgateway.url == nil {
 		return

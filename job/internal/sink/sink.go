@@ -9,6 +9,7 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/parallel"
+	"github.com/nodemend/nodemend/job/internal/safetext"
 	"github.com/nodemend/nodemend/job/internal/track"
 	"github.com/nodemend/nodemend/job/internal/web"
 	"github.com/nodemend/nodemend/report"
@@ -34,10 +35,38 @@ type News struct {
 	FixTotals map[report.CheckName]int
 	// NewRefusal is set if the settings or the policy stopped this run, and not the one before in the same way.
 	NewRefusal bool
-	Now        time.Time
+	// Holder matters only if the run was skipped.
+	Holder Holder
+	// Now and the findings' times are by the API server's clock, which is Skew ahead of this machine's.
+	Now  time.Time
+	Skew time.Duration
 
 	// runbookURL is the setting, which Send fills in.
 	runbookURL string
+}
+
+// Holder is how the run is doing that holds the Lease. A skipped run gives the signs of life that it would give.
+type Holder int
+
+// The states of a holder.
+const (
+	HolderWorking Holder = iota
+	// HolderFailing works, but the last pass failed.
+	HolderFailing
+	// HolderStalled means that no run has done any work for a while.
+	HolderStalled
+)
+
+// printable escapes and bounds every text that a sink could be sent.
+func (n News) printable() News {
+	n.Summary = safetext.Summary(n.Summary)
+	if n.Open != nil {
+		open := *n.Open
+		open.Before = safetext.Findings(open.Before)
+		open.Now = safetext.Findings(open.Now)
+		n.Open = &open
+	}
+	return n
 }
 
 // Open holds the open findings of the whole cluster, before and after a run that may have checked only some.
@@ -71,9 +100,9 @@ func New(settings *config.Settings) *Sinks {
 }
 
 func newSinks(settings *config.Settings, waits timing) *Sinks {
-	s := &Sinks{client: web.NewClient(settings.CAFile.Pool), cluster: settings.ClusterName, runbookURL: settings.RunbookURL, timeout: waits.timeout}
+	s := &Sinks{client: web.NewClient(settings.CAFile.Pool), cluster: safetext.Escape(settings.ClusterName), runbookURL: settings.RunbookURL, timeout: waits.timeout}
 	add := func(name string, endpoint config.Endpoint, token config.Token, send func(context.Context, target, News) error, statusPath string) target {
-		t := target{name: name, url: endpoint.URL, token: token, client: s.client, timing: waits}
+		t := target{name: name, url: endpoint.URL, token: token, client: s.client, timing: waits, clock: &clock{}}
 		if endpoint.IsSet() {
 			s.destinations = append(s.destinations, destination{t, send, statusPath})
 		}
@@ -93,8 +122,12 @@ func newSinks(settings *config.Settings, waits timing) *Sinks {
 	return s
 }
 
+// Any reports whether there is a sink to tell.
+func (s *Sinks) Any() bool { return len(s.destinations) > 0 }
+
 // Send tells all sinks in parallel, and returns a warning for each that failed.
 func (s *Sinks) Send(ctx context.Context, news News) (warnings []report.Notice) {
+	news = news.printable()
 	news.runbookURL = s.runbookURL
 	results := s.each(ctx, func(ctx context.Context, d destination) error { return d.send(ctx, d.target, news) })
 	for _, result := range results {

@@ -29,10 +29,13 @@ type slackMessage struct {
 }
 
 func sendSlack(ctx context.Context, t target, news News) error {
+	// A dry run remembers nothing, so it would repeat itself every minute.
+	if news.Summary.DryRun {
+		return nil
+	}
 	changes := changesOf(news)
 	lines := slackLines(news, changes)
-	// A dry run remembers nothing, so it would repeat itself every minute.
-	if len(lines) == 0 || news.Summary.DryRun {
+	if lines.count == 0 {
 		return nil
 	}
 	title := oneLine(fmt.Sprintf("nodemend %s", news.Summary.Cluster)) + ": " + string(news.Summary.Status)
@@ -45,7 +48,7 @@ func sendSlack(ctx context.Context, t target, news News) error {
 	}
 	var message slackMessage
 	for limit := maxListedObjects; message.Text == "" || len(message.Text) > maxSlackText; limit-- {
-		message.Text = slackEscaper.Replace(title + "\n" + joinFirst(lines, limit) + link)
+		message.Text = slackEscaper.Replace(title + "\n" + lines.join(limit) + link)
 	}
 	body, err := json.Marshal(message)
 	if err != nil {
@@ -55,27 +58,29 @@ func sendSlack(ctx context.Context, t target, news News) error {
 }
 
 // slackLines has the errors of a run that could not start, then a line for each workload that changed, then the objects.
-func slackLines(news News, changes []change) (lines []string) {
+func slackLines(news News, changes []change) (lines listing) {
 	if news.NewRefusal {
-		lines = failureLines(news.Summary)
+		lines = listingOf(failureLines(news.Summary))
 	}
-	var findings []report.Finding
+	findings := make([]*report.Finding, 0, len(changes))
 	changedPods := map[track.WorkloadID]int{}
 	for _, c := range changes {
 		findings = append(findings, c.Finding)
-		if id, has := track.WorkloadOf(c.Finding); has && c.Kind == "Pod" {
+		if id, has := track.WorkloadOf(*c.Finding); has && c.Kind == "Pod" {
 			changedPods[id]++
 		}
 	}
 	for _, id := range workloadsOf(findings) {
 		if changedPods[id] > 0 {
-			line, _ := news.progress(id)
-			lines = append(lines, id.Namespace+"/"+line)
+			lines.add(func() string {
+				line, _ := news.progress(id)
+				return id.Namespace + "/" + line
+			})
 		}
 	}
 	for _, c := range changes {
-		if id, _ := track.WorkloadOf(c.Finding); changedPods[id] <= maxListedPods {
-			lines = append(lines, c.what+": "+describe(c.Finding))
+		if id, _ := track.WorkloadOf(*c.Finding); changedPods[id] <= maxListedPods {
+			lines.add(c.String)
 		}
 	}
 	return lines
@@ -102,9 +107,19 @@ func slackSection(news News, changes []change) string {
 
 // change is a finding that has opened, has another outcome, or has closed.
 type change struct {
-	report.Finding
-	what string
+	*report.Finding
 	open bool
+}
+
+func (c change) String() string {
+	what := "resolved"
+	switch {
+	case c.open:
+		what = fmt.Sprintf("%s (%s)", c.Outcome, c.Reason)
+	case c.Outcome == report.OutcomeFixed:
+		what = "fixed"
+	}
+	return what + ": " + describe(*c.Finding)
 }
 
 // changesOf says what has changed, most urgent first.
@@ -121,26 +136,26 @@ func changesOf(news News) (changes []change) {
 		findingKey
 		outcome report.Outcome
 	}
-	openBefore := map[state]bool{}
-	openOrFixed := map[findingKey]bool{}
+	openBefore := make(map[state]bool, len(news.Open.Before))
+	openOrFixed := make(map[findingKey]bool, len(news.Open.Now))
 	for _, f := range news.Open.Before {
 		openBefore[state{keyOf(f), f.Outcome}] = true
 	}
-	for _, f := range news.Open.Now {
+	for i, f := range news.Open.Now {
 		openOrFixed[keyOf(f)] = true
 		if !openBefore[state{keyOf(f), f.Outcome}] {
-			changes = append(changes, change{Finding: f, what: fmt.Sprintf("%s (%s)", f.Outcome, f.Reason), open: true})
+			changes = append(changes, change{Finding: &news.Open.Now[i], open: true})
 		}
 	}
-	for _, f := range news.Summary.Findings {
+	for i, f := range news.Summary.Findings {
 		if f.Outcome == report.OutcomeFixed {
 			openOrFixed[keyOf(f)] = true
-			changes = append(changes, change{Finding: f, what: "fixed"})
+			changes = append(changes, change{Finding: &news.Summary.Findings[i]})
 		}
 	}
-	for _, f := range news.Open.Before {
+	for i, f := range news.Open.Before {
 		if !openOrFixed[keyOf(f)] {
-			changes = append(changes, change{Finding: f, what: "resolved"})
+			changes = append(changes, change{Finding: &news.Open.Before[i]})
 		}
 	}
 	return changes

@@ -26,6 +26,7 @@ type target struct {
 	token  config.Token
 	client *http.Client
 	timing timing
+	clock  *clock
 }
 
 type request struct {
@@ -38,6 +39,7 @@ func (t target) call(ctx context.Context, r request) error {
 	for attempt := 1; ; attempt++ {
 		status, header, err := t.sendOnce(ctx, r)
 		if err == nil && status < http.StatusMultipleChoices {
+			t.clock.follow(header)
 			return nil
 		}
 		retryable := err != nil || status == http.StatusTooManyRequests || status >= http.StatusInternalServerError
@@ -65,6 +67,8 @@ func (t target) sendOnce(ctx context.Context, r request) (int, http.Header, erro
 	if err != nil {
 		return 0, nil, web.Explain(err)
 	}
+	// On a connection that is kept, net/http logs any bytes that follow the reply, and they may echo the URL.
+	req.Close = true
 	req.Header.Set("User-Agent", "nodemend")
 	if r.contentType != "" {
 		req.Header.Set("Content-Type", r.contentType)
@@ -94,6 +98,8 @@ func statusError(status int) error {
 		advice = "; redirects are not followed, so give the final URL"
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		advice = "; check its token or password, and that it may post there"
+	case status == http.StatusProxyAuthRequired:
+		advice = "; put the user and the password of the proxy into HTTP_PROXY, or name the host in NO_PROXY"
 	case status == http.StatusNotFound, status == http.StatusGone:
 		advice = "; check the URL, and that what it leads to still exists"
 	}

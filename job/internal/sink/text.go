@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/nodemend/nodemend/job/internal/phrase"
+	"github.com/nodemend/nodemend/job/internal/safetext"
 	"github.com/nodemend/nodemend/job/internal/track"
 	"github.com/nodemend/nodemend/report"
 )
@@ -21,10 +22,10 @@ func describe(f report.Finding) string {
 }
 
 // workloadsOf returns the workloads that these findings belong to, in the order of the findings.
-func workloadsOf(findings []report.Finding) (ids []track.WorkloadID) {
+func workloadsOf(findings []*report.Finding) (ids []track.WorkloadID) {
 	seen := map[track.WorkloadID]bool{}
 	for _, f := range findings {
-		if id, has := track.WorkloadOf(f); has && !seen[id] {
+		if id, has := track.WorkloadOf(*f); has && !seen[id] {
 			seen[id] = true
 			ids = append(ids, id)
 		}
@@ -34,7 +35,9 @@ func workloadsOf(findings []report.Finding) (ids []track.WorkloadID) {
 
 // progress says how far a workload has come. It is false if nothing is left to heal.
 func (n News) progress(id track.WorkloadID) (line string, unhealed bool) {
-	i := slices.IndexFunc(n.Workloads, func(w track.Workload) bool { return w.ID() == id })
+	i := slices.IndexFunc(n.Workloads, func(w track.Workload) bool {
+		return id == track.WorkloadID{Namespace: w.ID().Namespace, Workload: safetext.Text(w.ID().Workload, safetext.FindingBytes)} // as the findings spell it
+	})
 	if i < 0 {
 		return id.Name() + ": no stale pod is left", false
 	}
@@ -51,17 +54,35 @@ func runbookSection(name alertName, reason report.Reason) string {
 
 // oneLine joins the lines of a message, so that it cannot look like several, and cuts it to length.
 func oneLine(text string) string {
-	return phrase.Clip(strings.Join(strings.Fields(text), " "), maxLineBytes)
+	return phrase.Clip(strings.Join(strings.Fields(safetext.Text(text, safetext.NoticeBytes)), " "), maxLineBytes)
 }
 
-// joinFirst joins the first lines, and counts the rest.
-func joinFirst(lines []string, limit int) string {
-	var shown []string
-	for _, line := range lines[:min(limit, len(lines))] {
-		shown = append(shown, oneLine(line))
+// listing keeps the first lines of a message, and only counts the rest.
+type listing struct {
+	lines []string
+	count int
+}
+
+func listingOf(lines []string) (l listing) {
+	for _, line := range lines {
+		l.add(func() string { return line })
 	}
-	if len(lines) > limit {
-		shown = append(shown, fmt.Sprintf("and %d more; see nodemend status", len(lines)-limit))
+	return l
+}
+
+// add makes the line only if there is room for it.
+func (l *listing) add(line func() string) {
+	l.count++
+	if len(l.lines) < maxListedObjects {
+		l.lines = append(l.lines, oneLine(line()))
+	}
+}
+
+// join returns at most limit lines, and then one that counts the rest.
+func (l listing) join(limit int) string {
+	shown := slices.Clone(l.lines[:min(limit, len(l.lines))])
+	if rest := l.count - len(shown); rest > 0 {
+		shown = append(shown, fmt.Sprintf("and %d more; see nodemend status", rest))
 	}
 	return strings.Join(shown, "\n")
 }

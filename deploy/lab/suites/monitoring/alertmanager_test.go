@@ -5,8 +5,13 @@ package monitoring_test
 import (
 	"context"
 	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -53,13 +58,54 @@ func (s server) expectAlerts(t *testing.T, want ...string) map[string]alert {
 	return byName
 }
 
-// kubeconfigBehind makes a run take place in the past, since nodemend follows the server's clock.
+// kubeconfigBehind leads to an API server whose clock is behind.
 func kubeconfigBehind(t *testing.T, by time.Duration) string {
 	t.Helper()
 	proxy, err := cluster.StartProxy(nil)
 	must(t, err)
 	proxy.Advance(-by)
 	return proxy.Kubeconfig
+}
+
+// seemingBehind makes a run take place in the sink's past, since nodemend follows the Date of its replies.
+func (s server) seemingBehind(t *testing.T, by time.Duration) server {
+	t.Helper()
+	target, err := url.Parse(s.url)
+	must(t, err)
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	proxy.ModifyResponse = func(reply *http.Response) error {
+		reply.Header.Set("Date", time.Now().Add(-by).UTC().Format(http.TimeFormat))
+		return nil
+	}
+	// The request that is sent before any Date is known must not count.
+	var dateIsKnown atomic.Bool
+	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !dateIsKnown.Swap(true) {
+			w.Header().Set("Date", time.Now().Add(-by).UTC().Format(http.TimeFormat))
+			return
+		}
+		proxy.ServeHTTP(w, r)
+	}))
+	t.Cleanup(front.Close)
+	return server{setting: s.setting, url: front.URL}
+}
+
+func TestAlertsDoNotGoByTheAPIServersClock(t *testing.T) {
+	for _, behind := range []time.Duration{-40 * time.Second, 40 * time.Second, -time.Hour, time.Hour} {
+		resetWithStalePods(t, "n1")
+		am := startAlertmanager(t)
+		kubeconfig := kubeconfigBehind(t, behind)
+		started := time.Now()
+		am.run(t, report.StatusAttention, "--kubeconfig", kubeconfig)
+		for name, a := range am.expectAlerts(t, watchdog, needsAttention) {
+			if sent := a.EndsAt.Add(-alertLifetime); sent.Before(started.Add(-2*time.Second)) || time.Until(sent) > 2*time.Second {
+				t.Errorf("%s behind, %s ends in %s", behind, name, time.Until(a.EndsAt))
+			}
+		}
+		fixAddress(t, "n1")
+		am.run(t, report.StatusClean, "--kubeconfig", kubeconfig)
+		am.expectAlerts(t, watchdog)
+	}
 }
 
 func TestAlertFiresStaysOneAndResolves(t *testing.T) {
@@ -87,7 +133,7 @@ func TestAlertFiresStaysOneAndResolves(t *testing.T) {
 func TestWatchdogEndsWhenRunsStop(t *testing.T) {
 	resetWithStalePods(t)
 	am := startAlertmanager(t)
-	am.run(t, report.StatusClean, "--kubeconfig", kubeconfigBehind(t, alertLifetime-6*time.Second))
+	am.seemingBehind(t, alertLifetime-6*time.Second).run(t, report.StatusClean)
 	am.expectAlerts(t, watchdog)
 	ctx, cancel := context.WithTimeout(t.Context(), 15*time.Second)
 	defer cancel()
@@ -114,7 +160,7 @@ func TestRunOverOneNodeResolvesNothingAboutOthers(t *testing.T) {
 func TestSkippedRunRenewsOpenAlerts(t *testing.T) {
 	resetWithStalePods(t, "n1")
 	am := startAlertmanager(t)
-	am.run(t, report.StatusAttention, "--kubeconfig", kubeconfigBehind(t, 2*time.Minute))
+	am.seemingBehind(t, 2*time.Minute).run(t, report.StatusAttention)
 	before := am.expectAlerts(t, watchdog, needsAttention)
 	holdLease(t)
 	am.run(t, report.StatusSkipped, "--lock-wait=1ms")

@@ -65,7 +65,7 @@ func TestOldSeriesGo(t *testing.T) {
 func TestFailedRunLeavesLastSuccess(t *testing.T) {
 	resetWithStalePods(t)
 	gateway := startPushgateway(t)
-	gateway.run(t, report.StatusClean, "--kubeconfig", kubeconfigBehind(t, time.Minute))
+	gateway.seemingBehind(t, time.Minute).run(t, report.StatusClean)
 	before := gateway.value(t, lastSuccess, "")
 	must(t, cluster.Revoke(t.Context(), lab.BindingPodIP))
 	must(t, cluster.Revoke(t.Context(), lab.BindingBrakePods))
@@ -80,6 +80,15 @@ func TestFailedRunLeavesLastSuccess(t *testing.T) {
 	gateway.run(t, report.StatusClean)
 	if after := gateway.value(t, lastSuccess, ""); after <= before {
 		t.Errorf("a success left the time at %f", after)
+	}
+}
+
+func TestLastSuccessDoesNotGoByTheAPIServersClock(t *testing.T) {
+	resetWithStalePods(t)
+	gateway := startPushgateway(t)
+	gateway.run(t, report.StatusClean, "--kubeconfig", kubeconfigBehind(t, time.Hour))
+	if age := time.Since(time.Unix(int64(gateway.value(t, lastSuccess, "")), 0)); age.Abs() > time.Minute {
+		t.Errorf("the success is %s old", age)
 	}
 }
 
