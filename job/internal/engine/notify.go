@@ -5,6 +5,7 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/sink"
 	"github.com/nodemend/nodemend/job/internal/track"
+	"github.com/nodemend/nodemend/report"
 )
 
 // notify tells the sinks, once the Lease is free again. A sink that fails is only a warning.
@@ -12,13 +13,13 @@ func (r *run) notify() error {
 	if !r.tellsSinks() {
 		return nil
 	}
-	news := sink.News{Summary: r.summary.finish(), Open: r.open, Paused: r.paused, FixTotals: r.fixTotals, NewRefusal: r.newRefusal, Now: time.Now().UTC()}
+	news := sink.News{
+		Summary: r.summary.finish(), Open: r.open, Paused: r.paused, FixTotals: r.fixTotals,
+		NewRefusal: r.newRefusal, Holder: r.holder, Now: time.Now().UTC(),
+	}
 	if r.session != nil {
 		news.Now = r.session.Client.Now()
-	}
-	if r.options.DryRun && r.open != nil {
-		// The ledger's findings are those of runs that write, and not a dry run's to resolve.
-		news.Open = &sink.Open{Now: news.Summary.Findings}
+		news.Skew = r.session.Client.Skew()
 	}
 	if news.Open != nil {
 		news.Workloads = track.Workloads(r.session.Ledger, news.Open.Now)
@@ -28,7 +29,19 @@ func (r *run) notify() error {
 	return nil
 }
 
-func (r *run) tellsSinks() bool { return !r.options.DryRun || r.options.NotifyDryRun }
+func (r *run) tellsSinks() bool {
+	return r.options.Sinks.Any() && (!r.options.DryRun || r.options.NotifyDryRun)
+}
+
+// openSince pairs the findings that are open after the work with those that were before.
+func (r *run) openSince(before []report.Finding) *sink.Open {
+	if r.options.DryRun {
+		// The ledger's findings are those of runs that write, and not a dry run's to resolve.
+		return &sink.Open{Now: r.summary.finish().Findings}
+	}
+	previous := r.session.Notes.LastRun
+	return &sink.Open{Before: before, Now: r.session.Findings.All(), SentWithoutWorkloads: previous != nil && previous.Version == ""}
+}
 
 func (r *run) readOpenAlerts() {
 	if err := r.session.ReadLedger(r.until.cleanUp); err != nil {
@@ -36,5 +49,6 @@ func (r *run) readOpenAlerts() {
 		return
 	}
 	open := r.session.Findings.All()
+	r.openBefore = len(open)
 	r.open = &sink.Open{Before: open, Now: open}
 }

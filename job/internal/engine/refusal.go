@@ -24,8 +24,11 @@ func isRefusal(summary report.Summary) bool {
 // own account leaves the note, since a person's typo says nothing of the job. The run's errors
 // and its exit code stay as they are, whatever happens here.
 func (r *run) noteRefusal() error {
+	if r.options.DryRun || r.session != nil {
+		return nil
+	}
 	summary := r.summary.finish()
-	if r.options.DryRun || r.session != nil || !isRefusal(summary) {
+	if !isRefusal(summary) {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(r.until.work, noteTimeout)

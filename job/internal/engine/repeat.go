@@ -28,9 +28,10 @@ func (r *run) repeat(last PassResult) PassResult {
 	rest := shortestRest
 	lastPush := time.Now()
 	for number := 1; ; number++ {
+		r.session.NotePass(len(last.Errors) > 0 || last.has(report.OutcomeFailed))
 		if time.Since(lastPush) > time.Minute && len(last.Errors) == 0 && r.tellsSinks() {
 			lastPush = time.Now()
-			r.options.Sinks.PushSuccess(r.until.work, r.session.Client.Now())
+			r.options.Sinks.PushSuccess(r.until.work, time.Now())
 		}
 		r.options.Log.Info("progress", "pass", number, "fixed", len(fixed), "open", len(last.Findings), "awaitingReady", last.awaitedCount())
 		if !again || r.mustStop(last) {

@@ -69,8 +69,12 @@ type run struct {
 	session *session.Session
 	summary *summary
 	paused  bool
-	// open is nil until the ledger has been read.
+	// open is nil until the ledger has been read, and if no sink is to hear of it.
 	open *sink.Open
+	// openBefore is how many findings were open when the run began.
+	openBefore int
+	// holder is how the run is doing that made this one skip.
+	holder sink.Holder
 	// fixTotals are those that the Lease holds, or nil if that is not known.
 	fixTotals map[report.CheckName]int
 	// newRefusal is set if the settings or the policy stopped this run, and not the one before in the same way.
@@ -131,24 +135,39 @@ func (r *run) work() error {
 	}
 	r.summary.warnOf(err, "; the plan goes on as if this were a first run")
 
-	openBefore := r.session.Findings.All()
+	r.openBefore = r.session.Findings.Count()
+	var before []report.Finding
+	if r.tellsSinks() && !r.options.DryRun {
+		before = r.session.Findings.All()
+	}
 	last := runPass(r.until, r.session, r.options)
 	if r.options.UntilClean && (!r.options.DryRun || r.options.Settle > 0) {
 		last = r.repeat(last)
 	}
 	r.summary.addPass(last)
 	r.paused = last.paused
-	r.open = &sink.Open{Before: openBefore, Now: r.session.Findings.All()}
-	if previous := r.session.Notes.LastRun; previous != nil {
-		r.open.SentWithoutWorkloads = previous.Version == ""
+	if r.tellsSinks() {
+		r.open = r.openSince(before)
 	}
 	return errors.Join(last.Errors...)
 }
 
+// stalledAfter is how long skipped runs vouch for a holder that shows no progress.
+const stalledAfter = 5 * time.Minute
+
 // skip leaves the work to the run that holds the Lease.
 func (r *run) skip(held *ledger.HeldError) {
 	r.summary.skipped = true
-	r.summary.warn(report.Notice{Code: report.NoticeLeaseHeld, Message: held.Error()})
+	message := held.Error()
+	// A time far in the future was stamped by a wrong clock, and must not vouch for the holder.
+	switch since := held.Progress.At; {
+	case !since.IsZero() && r.session.Client.Now().Sub(since).Abs() > stalledAfter:
+		r.holder = sink.HolderStalled
+		message += "; no run has done any work since " + since.UTC().Format(time.RFC3339) + ", so no heartbeat and no watchdog is sent; end that run"
+	case held.Progress.Failed:
+		r.holder = sink.HolderFailing
+	}
+	r.summary.warn(report.Notice{Code: report.NoticeLeaseHeld, Message: message})
 	if r.options.RenewAlerts {
 		r.readOpenAlerts()
 	}
@@ -168,10 +187,7 @@ func (r *run) result() Result {
 	if s := r.session; s != nil {
 		result.Source = &Source{
 			Context: s.Client.Context, Server: s.Client.Server, Namespace: s.Client.Namespace,
-			Policy: s.Policy, LedgerRead: s.LedgerRead, Records: s.Records,
-		}
-		if r.open != nil {
-			result.Source.OpenBefore = len(r.open.Before)
+			Policy: s.Policy, LedgerRead: s.LedgerRead, Records: s.Records, OpenBefore: r.openBefore,
 		}
 	}
 	return result

@@ -29,13 +29,20 @@ const (
 	trustFor      = 24 * time.Second
 	renewInterval = 8 * time.Second
 	retryInterval = 250 * time.Millisecond
+	// windUpTime is how long past its deadline a holder has to release the Lease itself. It is more than session.CleanUpTime.
+	windUpTime   = 6 * time.Second
+	letGoTimeout = 3 * time.Second
 )
 
 // ErrLeaseLost ends a run's writes.
 var ErrLeaseLost = errors.New("the Lease was lost, so this run stopped writing")
 
 // HeldError says that another run holds the Lease.
-type HeldError struct{ Holder string }
+type HeldError struct {
+	Holder string
+	// Progress is zero if the holder took the Lease at the same moment.
+	Progress Progress
+}
 
 func (e *HeldError) Error() string { return "another run holds the Lease: " + e.Holder }
 
@@ -49,10 +56,12 @@ type Lease struct {
 	object *coordinationv1.Lease
 
 	trustedUntil atomic.Pointer[time.Time] // nil once lost
+	progress     atomic.Pointer[Progress]  // nil once the work is over
 	stopRenewing func()
 }
 
 // Acquire takes the Lease, waiting for another holder for at most wait, or until ctx ends.
+// ctx is that of the whole work: soon after it ends the Lease goes, whatever the holder is doing.
 func Acquire(ctx context.Context, client *cluster.Client, wait time.Duration) (*Lease, error) {
 	host, _ := os.Hostname() // only a courtesy to whoever finds the Lease held
 	l := &Lease{client: client, identity: host + "_" + rand.Text()[:10]}
@@ -99,7 +108,8 @@ func readFreeLease(ctx context.Context, client *cluster.Client) (*coordinationv1
 	case err != nil:
 		return nil, err
 	case isHeld(lease, client.Now()):
-		return nil, &HeldError{Holder: holderOf(lease)}
+		progress, _ := progressOn(lease)
+		return nil, &HeldError{Holder: holderOf(lease), Progress: progress}
 	}
 	return lease, nil
 }
@@ -117,6 +127,7 @@ func (l *Lease) tryAcquire(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	l.progress.Store(startingProgress(lease, l.client.Now()))
 	lease.Spec = coordinationv1.LeaseSpec{
 		HolderIdentity:       &l.identity,
 		LeaseDurationSeconds: new(int32(leaseDuration.Seconds())),
@@ -143,6 +154,7 @@ func (l *Lease) write(ctx context.Context, lease *coordinationv1.Lease) (err err
 	ctx = permit.Grant(ctx, func() error { return nil })
 	trustedUntil := time.Now().Add(trustFor)
 	lease.Spec.RenewTime = new(metav1.NewMicroTime(l.client.Now()))
+	writeProgress(lease, l.progress.Load())
 	lease, err = storeLease(ctx, l.client, lease)
 	if err == nil {
 		l.object = lease
@@ -191,17 +203,36 @@ func (l *Lease) update(ctx context.Context, edit func(*coordinationv1.Lease)) er
 	return attempt()
 }
 
-// keepRenewing renews past the end of ctx, since a run still writes while it winds up.
-func (l *Lease) keepRenewing(ctx context.Context) {
-	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+// keepRenewing renews until the work ends. What is then left of trustFor covers the writes that wind a run up.
+func (l *Lease) keepRenewing(work context.Context) {
+	renewing, stopRenewing := context.WithCancel(work)
+	unreleased, released := context.WithCancel(context.WithoutCancel(work))
 	var renewer sync.WaitGroup
 	renewer.Go(func() {
-		for parallel.Sleep(ctx, renewInterval) {
+		for parallel.Sleep(renewing, renewInterval) {
 			// Held starts to fail if no renewal succeeds in time.
-			_ = parallel.Catch(func() error { return l.update(ctx, func(*coordinationv1.Lease) {}) })
+			_ = parallel.Catch(func() error { return l.update(renewing, func(*coordinationv1.Lease) {}) })
+		}
+		if parallel.Sleep(unreleased, windUpTime) {
+			// If this fails too, the Lease expires.
+			_ = parallel.Catch(func() error { return l.letGo(context.WithoutCancel(work)) })
 		}
 	})
-	l.stopRenewing = func() { cancel(); renewer.Wait() }
+	l.stopRenewing = func() { released(); stopRenewing(); renewer.Wait() }
+}
+
+// letGo frees the Lease of a holder that hangs. If that wakes, it finds the Lease lost, and writes nothing.
+func (l *Lease) letGo(ctx context.Context) error {
+	l.trustedUntil.Store(nil)
+	ctx, cancel := context.WithTimeout(ctx, letGoTimeout)
+	defer cancel()
+	lease, err := l.read(ctx)
+	if err != nil {
+		return err
+	}
+	lease.Spec.HolderIdentity = nil
+	_, err = storeLease(permit.Grant(ctx, func() error { return nil }), l.client, lease)
+	return err
 }
 
 // Held returns [ErrLeaseLost] once the Lease is lost, or has gone unrenewed for too long.
@@ -212,8 +243,9 @@ func (l *Lease) Held() error {
 	return nil
 }
 
-// Confirm asks the server whether the Lease is still ours.
+// Confirm asks the server whether the Lease is still ours, as a run does before each batch of fixes.
 func (l *Lease) Confirm(ctx context.Context) error {
+	l.noteBatch()
 	if _, err := l.read(ctx); err != nil {
 		return err
 	}
@@ -249,6 +281,7 @@ func (l *Lease) SaveNotes(ctx context.Context, notes *Notes) error {
 // Release stores the notes, and lets the next run in at once.
 func (l *Lease) Release(ctx context.Context, notes *Notes) error {
 	l.stopRenewing()
+	l.progress.Store(nil)
 	defer l.trustedUntil.Store(nil)
 	notes.Stamps.tidy(l.Notes().Stamps, l.client.Now())
 	err := l.update(ctx, func(lease *coordinationv1.Lease) {

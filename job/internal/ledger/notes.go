@@ -94,12 +94,13 @@ func (n *Notes) Record(summary report.Summary, now time.Time) {
 		if finding.Outcome == report.OutcomeFixed {
 			n.FixTotals[finding.Check]++
 			finding.Message = Shorten(finding.Message)
+			finding.Workload = Shorten(finding.Workload) // an owner's name can be of any length
 			finding.Hint = ""
 			finding.Changes = nil
 			n.Fixes = append(n.Fixes, Fix{At: now, Finding: finding})
+			n.Fixes = slices.Delete(n.Fixes, 0, max(0, len(n.Fixes)-recentFixes))
 		}
 	}
-	n.Fixes = n.Fixes[max(0, len(n.Fixes)-recentFixes):]
 	n.Stamps[runStamp] = now
 }
 

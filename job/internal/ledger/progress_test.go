@@ -1,0 +1,32 @@
+package ledger
+
+import (
+	"testing"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+)
+
+func TestRunsThatNeverFinishShareOneCount(t *testing.T) {
+	t.Parallel()
+	start := time.Date(2026, time.March, 1, 12, 0, 0, 0, time.UTC)
+	lease := &coordinationv1.Lease{}
+	take := func(at, want time.Time) {
+		t.Helper()
+		writeProgress(lease, startingProgress(lease, at))
+		if got, _ := progressOn(lease); !got.At.Equal(want) {
+			t.Errorf("a run at %s counts from %s, want %s", at, got.At, want)
+		}
+	}
+	take(start, start)
+	take(start.Add(time.Minute), start) // the first was killed
+
+	writeProgress(lease, nil)
+	take(start.Add(time.Hour), start.Add(time.Hour))
+
+	// The first release finishes a run, and leaves the annotation alone.
+	notes := NoNotes()
+	notes.LastRun = &LastRun{At: start.Add(2 * time.Hour)}
+	notes.writeTo(lease)
+	take(start.Add(3*time.Hour), start.Add(3*time.Hour))
+}
