@@ -3,6 +3,8 @@ package main
 
 import (
 	"context"
+	"io"
+	"log"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -19,6 +21,8 @@ func main() {
 	signal.Ignore(syscall.SIGPIPE)
 	// client-go returns its errors as well as logging them, and its lines would break LOG_FORMAT.
 	klog.SetLogger(logr.Discard())
+	// So would those of net/http, which also quote what a server sent, and so perhaps a secret URL.
+	log.SetOutput(io.Discard)
 	// Go's default lets the heap double between collections, which a pod's memory limit would pay for.
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(33)

@@ -3,8 +3,11 @@ package main
 import (
 	"bytes"
 	"context"
+	"encoding/json"
+	"fmt"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -188,6 +191,78 @@ func TestSIGTERMEndsWithTheSummaryAndFreesTheLease(t *testing.T) {
 	next.wantExit(t, 0)
 	if status := labtest.Summary(t, next.stdout.String()).Status; status != report.StatusRepaired {
 		t.Errorf("the next run was %s", status)
+	}
+}
+
+func TestSIGTERMEndsARunThatNobodyReads(t *testing.T) {
+	staleCluster(t)
+	reader, writer, err := os.Pipe()
+	must(t, err)
+	defer reader.Close()
+	defer writer.Close()
+	go func() { _, _ = writer.Write(make([]byte, 1<<20)) }() // fills the pipe
+	notified := make(chan struct{})
+	heartbeat := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { close(notified) }))
+	defer heartbeat.Close()
+
+	p := newProcess(t, nil, "--kubeconfig", server.Kubeconfig, "--heartbeat-url", heartbeat.URL)
+	p.Stdout, p.Stderr = writer, writer
+	must(t, p.Start())
+	<-notified
+	newProcess(t, nil, "--kubeconfig", server.Kubeconfig, "--lock-wait=0s", "forget", "n1").wantExit(t, 0)
+	must(t, p.Process.Signal(syscall.SIGTERM))
+	p.wantExit(t, 1)
+}
+
+// echoAfterReply answers, and then sends the request's path where no byte belongs.
+func echoAfterReply(w http.ResponseWriter, r *http.Request) {
+	conn, _, err := http.NewResponseController(w).Hijack()
+	if err != nil {
+		panic(err)
+	}
+	defer conn.Close()
+	fmt.Fprintf(conn, "HTTP/1.1 503 Busy\r\nContent-Length: 0\r\n\r\n%s", r.URL.Path)
+}
+
+func TestBytesAfterAReplyStayOutOfTheLog(t *testing.T) {
+	staleCluster(t)
+	sink := httptest.NewServer(http.HandlerFunc(echoAfterReply))
+	defer sink.Close()
+	proxy, err := server.StartProxy(func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if strings.HasSuffix(r.URL.Path, "/events") {
+				echoAfterReply(w, r)
+				return
+			}
+			next.ServeHTTP(w, r)
+		})
+	})
+	must(t, err)
+	p := newProcess(t, nil, "--kubeconfig", proxy.Kubeconfig, "--log-format=json", "--webhook-url", sink.URL+"/s3cr3t")
+	p.wantExit(t, 0)
+	for line := range strings.Lines(p.merged.String() + p.stdout.String()) {
+		if !json.Valid([]byte(line)) || strings.Contains(line, "s3cr3t") {
+			t.Errorf("it printed %s", line)
+		}
+	}
+}
+
+func TestAServersMessageIsEscapedAndCut(t *testing.T) {
+	staleCluster(t)
+	proxy, err := server.StartProxy(func(http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "application/json")
+			w.WriteHeader(http.StatusForbidden)
+			fmt.Fprintf(w, `{"kind":"Status","apiVersion":"v1","status":"Failure","code":403,"message":"no\u001b[2J\u009b\u202e%s"}`, strings.Repeat("x", 100_000))
+		})
+	})
+	must(t, err)
+	for _, args := range [][]string{{"run"}, {"run", "--log-format=json"}, {"plan"}, {"status"}, {"forget", "n1"}} {
+		p := newProcess(t, []string{"KUBECONFIG=" + proxy.Kubeconfig}, args...)
+		p.wantExit(t, 1)
+		if all := p.merged.String() + p.stdout.String(); len(all) > 50_000 || strings.ContainsAny(all, "\x1b\u009b\u202e") || !strings.Contains(all, "[2J") {
+			t.Errorf("%v printed %d bytes: %.500q", args, len(all), all)
+		}
 	}
 }
 

@@ -156,5 +156,6 @@ const (
 	NoticeIgnoredFlag        NoticeCode = "ignored-flag"
 	NoticeEvictsPods         NoticeCode = "evicts-pods"
 	NoticeSinkFailed         NoticeCode = "sink-failed"
+	NoticeLogDropped         NoticeCode = "log-dropped"
 	NoticeEventFailed        NoticeCode = "event-failed"
 )

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/config"
+	"github.com/nodemend/nodemend/job/internal/parallel"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -25,11 +27,40 @@ type Program struct {
 	TerminationLog string
 }
 
-// Main runs the command that args name, and returns the exit code.
-//
-// cobra finds the command, and serves help and completion. It never parses the flags
-// of a real command, since it would stop at the first mistake: [config.Load] does that.
+// hangTime is how long after a signal a command may take to end. It is more than a run needs to
+// report, and less than the grace period of the shipped pods.
+const hangTime = 13 * time.Second
+
+// Main runs the command that args name, and returns the exit code. It returns
+// after a signal even if the command hangs, as on a FIFO or a credential plugin.
 func (p Program) Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	tooLate, cancel := parallel.Outlive(ctx, hangTime)
+	defer cancel()
+	var exitCode int
+	ended := make(chan error, 1)
+	go func() {
+		ended <- parallel.Catch(func() error {
+			exitCode = p.dispatch(ctx, args, stdout, stderr)
+			return nil
+		})
+	}()
+	select {
+	case panicked := <-ended:
+		if panicked != nil {
+			panic(panicked)
+		}
+		return exitCode
+	case <-tooLate.Done():
+		_, _ = within(context.Background(), streamGrace, func(context.Context) (int, error) {
+			return fmt.Fprintln(stderr, "nodemend: the command hung after a signal and was abandoned; check the files that it reads, and the kubeconfig's credential plugin")
+		})
+		return ExitFailed
+	}
+}
+
+// dispatch lets cobra find the command, and serve help and completion. cobra never parses the
+// flags of a real command, since it would stop at the first mistake: [config.Load] does that.
+func (p Program) dispatch(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if p.isCalled(completerName) {
 		args = slices.Concat([]string{cobra.ShellCompRequestCmd}, args)
 	}
@@ -37,8 +68,11 @@ func (p Program) Main(ctx context.Context, args []string, stdout, stderr io.Writ
 		args = []string{helpCommand.name}
 	}
 	inv := newInvocation(p, args, stdout, stderr)
+	output := newStandardOutput(ctx, stdout, inv.stderr)
+	inv.stdout = output
+	defer output.raw.finishLog()
 	if inv.wouldRunUnasked() {
-		_, _ = fmt.Fprintln(stderr, "nodemend: name a command, such as plan or run; see kubectl nodemend --help")
+		_, _ = fmt.Fprintln(inv.stderr, "nodemend: name a command, such as plan or run; see kubectl nodemend --help")
 		return ExitBadInput
 	}
 	exitCode := ExitOK
@@ -47,11 +81,11 @@ func (p Program) Main(ctx context.Context, args []string, stdout, stderr io.Writ
 		flagsToComplete = config.Flags(p.checkNames())
 	}
 	root := newRoot(flagsToComplete, func(cmd command, operands []string) { exitCode = inv.execute(ctx, cmd, operands) })
-	root.SetOut(stdout)
-	root.SetErr(stderr)
+	root.SetOut(inv.stdout)
+	root.SetErr(inv.stderr)
 	root.SetArgs(cobraArgs(args, inv.input))
 	if err := root.Execute(); err != nil {
-		_, _ = fmt.Fprintln(stderr, "nodemend:", err)
+		_, _ = fmt.Fprintln(inv.stderr, "nodemend:", err)
 		return ExitBadInput
 	}
 	return exitCode

@@ -4,43 +4,49 @@ import (
 	"io"
 	"log/slog"
 	"os"
-	"sync"
+	"strings"
 	"time"
 
 	"github.com/lmittmann/tint"
 	"golang.org/x/term"
 
 	"github.com/nodemend/nodemend/job/internal/config"
+	"github.com/nodemend/nodemend/job/internal/safetext"
 )
 
-// logOutput is standard error until the summary is printed. kubectl logs merges
-// the two streams, and the summary must be the last line there.
-type logOutput struct {
-	mu    sync.Mutex
-	out   io.Writer
-	muted bool
-}
-
-func (o *logOutput) Write(p []byte) (int, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.muted {
-		return len(p), nil
-	}
-	return o.out.Write(p)
-}
-
-func (o *logOutput) mute() {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.muted = true
-}
-
 func newLogger(output *logOutput, format config.LogFormat, level slog.Level) *slog.Logger {
+	colour := wantsColour(output.out)
+	output.direct = slog.New(newLogHandler(output.out, format, slog.LevelWarn, colour))
+	return slog.New(newLogHandler(logLines{output}, format, level, colour))
+}
+
+func newLogHandler(w io.Writer, format config.LogFormat, level slog.Level, colour bool) slog.Handler {
 	if format == config.LogJSON {
-		return slog.New(slog.NewJSONHandler(output, &slog.HandlerOptions{Level: level}))
+		return slog.NewJSONHandler(&safetext.Writer{Out: w}, &slog.HandlerOptions{Level: level, ReplaceAttr: printableAttr})
 	}
-	return slog.New(tint.NewTextHandler(output, &tint.Options{Level: level, TimeFormat: time.TimeOnly, NoColor: !wantsColour(output.out)}))
+	return tint.NewTextHandler(w, &tint.Options{Level: level, TimeFormat: time.TimeOnly, NoColor: !colour, ReplaceAttr: printableTextAttr})
+}
+
+// printableAttr escapes and bounds the message and each value.
+func printableAttr(_ []string, attr slog.Attr) slog.Attr {
+	kind := attr.Value.Kind()
+	if attr.Key == slog.LevelKey || kind != slog.KindString && kind != slog.KindAny {
+		return attr
+	}
+	text := attr.Value.String()
+	if mended := safetext.Text(text, safetext.NoticeBytes); mended != text {
+		return slog.String(attr.Key, mended)
+	}
+	return attr
+}
+
+// printableTextAttr also keeps the message, which is not quoted, on one line. A second could pass for the summary.
+func printableTextAttr(groups []string, attr slog.Attr) slog.Attr {
+	attr = printableAttr(groups, attr)
+	if attr.Key == slog.MessageKey {
+		return slog.String(attr.Key, strings.ReplaceAll(attr.Value.String(), "\n", `\n`))
+	}
+	return attr
 }
 
 func wantsColour(w io.Writer) bool {

@@ -1,14 +1,22 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/nodemend/nodemend/job/internal/config"
+	"github.com/nodemend/nodemend/job/internal/phrase"
+	"github.com/nodemend/nodemend/job/internal/safetext"
 	"github.com/nodemend/nodemend/report"
 )
 
-const maxTerminationBytes = 4096
+const (
+	maxTerminationBytes = 4096
+	// terminationTimeout gives up on a file that blocks, such as a FIFO or one on a mount that hangs.
+	terminationTimeout = time.Second
+)
 
 // printSummary writes a run's summary, after which nothing is logged, and returns the exit code.
 func (inv *invocation) printSummary(summary report.Summary, output config.Output, failOnDrift bool) int {
@@ -16,22 +24,37 @@ func (inv *invocation) printSummary(summary report.Summary, output config.Output
 		inv.comparison = nil // the server may not be answering, and the time is up
 	}
 	summary.Warnings = append(summary.Warnings, inv.compareOnce()...)
+	summary = safetext.Summary(summary)
 	writeTerminationMessage(inv.program.TerminationLog, summary)
+	if output != config.OutputText {
+		inv.logNotices(summary)
+	}
+	stdout := inv.rawStdout()
+	summary.Warnings = append(summary.Warnings, inv.endLog(stdout)...)
 
 	var err error
 	if output == config.OutputText {
-		inv.stderr.mute()
-		err = summary.WriteText(inv.stdout, wantsColour(inv.stdout))
+		err = summary.WriteText(stdout, wantsColour(stdout.out))
 	} else {
-		inv.logNotices(summary)
-		inv.stderr.mute()
-		_, err = inv.stdout.Write(summary.Line(inv.settings().SummaryBytes))
+		err = summary.WriteLine(stdout, inv.settings().SummaryBytes)
 	}
 	if err != nil {
-		_, _ = fmt.Fprintln(inv.stderr.out, "nodemend: the summary could not be printed:", err)
+		_, _ = fmt.Fprintln(inv.stderr, "nodemend: the summary could not be printed:", err)
 		return ExitFailed
 	}
 	return exitCodeOfSummary(summary, failOnDrift)
+}
+
+// endLog returns a warning if the log's reader has missed any of it.
+func (inv *invocation) endLog(stdout *waitingWriter) []report.Notice {
+	inv.stderr.mute()
+	stdout.letLogGoFirst()
+	missed := inv.stderr.dropBacklog()
+	if missed == 0 {
+		return nil
+	}
+	message := "the log lacks " + phrase.Count(missed, "line") + ", because nobody was reading standard error"
+	return []report.Notice{{Code: report.NoticeLogDropped, Message: message}}
 }
 
 func (inv *invocation) logNotices(summary report.Summary) {
@@ -46,13 +69,16 @@ func writeTerminationMessage(path string, summary report.Summary) {
 	if os.Getenv("KUBERNETES_SERVICE_HOST") == "" {
 		return
 	}
-	// The kubelet makes the file. Without it there is nobody to read one.
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_TRUNC, 0)
-	if err != nil {
-		return
-	}
-	defer file.Close()
 	summary.Omitted = len(summary.Findings)
 	summary.Findings = []report.Finding{}
-	_, _ = file.Write(summary.Line(maxTerminationBytes))
+	line := summary.Line(maxTerminationBytes)
+	_, _ = within(context.Background(), terminationTimeout, func(context.Context) (int, error) {
+		// The kubelet makes the file. Without it there is nobody to read one.
+		file, err := os.OpenFile(path, os.O_WRONLY|os.O_TRUNC, 0)
+		if err != nil {
+			return 0, err
+		}
+		defer file.Close()
+		return file.Write(line)
+	})
 }
