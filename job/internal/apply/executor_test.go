@@ -83,14 +83,14 @@ type oneAtATime struct{ busy, stuck bool }
 
 func (l *oneAtATime) Allows(_ *plan.Fix, starting int) bool { return !l.busy && starting == 0 }
 
-func (l *oneAtATime) Awaited() []plan.Source {
+func (l *oneAtATime) Awaited() plan.Source {
 	if l.stuck {
 		return nil
 	}
-	return []plan.Source{l}
+	return l
 }
 
-func (l *oneAtATime) Refresh(context.Context) error {
+func (l *oneAtATime) Refresh(context.Context, []plan.Limiter) error {
 	l.busy = false
 	return nil
 }

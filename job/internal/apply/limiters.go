@@ -6,19 +6,14 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/nodemend/nodemend/job/internal/parallel"
 	"github.com/nodemend/nodemend/job/internal/plan"
 )
 
-const (
-	// pollTimeout bounds how long one source's hung read holds up the others.
-	pollTimeout = 5 * time.Second
-	// busyPollDelay puts a refresh off while fixes are ready to be sent, which it would only hold up.
-	busyPollDelay = 3 * time.Second
-)
+// busyPollDelay puts a refresh off while fixes are ready to be sent, which it would only hold up.
+const busyPollDelay = 3 * time.Second
 
 // awaitedSources are those worth waiting for: their limiters hold back a fix that MaxFixes would allow.
-func (e *Executor) awaitedSources() []plan.Source {
+func (e *Executor) awaitedSources() map[plan.Source][]plan.Limiter {
 	if e.started >= e.MaxFixes {
 		return nil
 	}
@@ -26,11 +21,13 @@ func (e *Executor) awaitedSources() []plan.Source {
 	for _, fix := range e.waiting {
 		limiters.Insert(fix.Limiters...)
 	}
-	sources := sets.New[plan.Source]()
+	sources := map[plan.Source][]plan.Limiter{}
 	for limiter := range limiters {
-		sources.Insert(limiter.Awaited()...)
+		if source := limiter.Awaited(); source != nil {
+			sources[source] = append(sources[source], limiter)
+		}
 	}
-	return sources.UnsortedList()
+	return sources
 }
 
 func (e *Executor) refreshLimiters(ctx context.Context) {
@@ -42,15 +39,13 @@ func (e *Executor) refreshLimiters(ctx context.Context) {
 	if start.Before(due) {
 		return
 	}
-	parallel.Each(e.BatchSize, e.awaitedSources(), func(_ int, source plan.Source) {
-		pollCtx, cancel := context.WithTimeout(ctx, pollTimeout)
-		defer cancel()
-		err := source.Refresh(pollCtx)
+	for source, limiters := range e.awaitedSources() {
+		err := source.Refresh(ctx, limiters)
 		// A source that cannot be read stays as it was, which is safe.
 		if err != nil && ctx.Err() == nil {
 			e.Log.Warn("cannot see whether more fixes may start", "error", err)
 		}
-	})
+	}
 	// Resting as long as the reads took keeps a large one from saturating the server.
 	e.nextPoll = time.Now().Add(max(e.PollInterval, time.Since(start)))
 }

@@ -93,14 +93,14 @@ type Step interface {
 type Limiter interface {
 	// Allows reports whether the fix may start now, beside that many which it has just allowed and which are not prepared yet.
 	Allows(fix *Fix, starting int) bool
-	// Awaited returns what to read again while fixes wait, or nothing if waiting cannot make it allow more.
-	Awaited() []Source
+	// Awaited returns what to read again while fixes wait, or nil if waiting cannot make it allow more.
+	Awaited() Source
 	// Verdict is the verdict on a fix that it did not allow.
 	Verdict(fix *Fix) Verdict
 }
 
-// Source is something in the cluster that limiters decide by. Several may share one.
+// Source reads what limiters decide by. One serves all the limiters of a check, so that it can bound their requests together.
 type Source interface {
-	// Refresh reads it again. Several sources refresh at once.
-	Refresh(ctx context.Context) error
+	// Refresh reads again what these limiters wait for, within a time limit of its own. No fix is under way meanwhile.
+	Refresh(ctx context.Context, waiting []Limiter) error
 }

@@ -17,16 +17,18 @@ import (
 // Each default selector serves one kind of cluster, so it is no typo if only the other matches.
 var defaultSelectors = []string{"nodemend.io/repair=true", "operator.tigera.io/host-networked=true"}
 
-// List visits each selected pod once, with one request for each selector. Its
-// warnings name what matches nothing, so that "clean" hides no typo.
+// maxEntryLists bounds the requests for the entries of "workloads", which a run makes again in each pass.
+const maxEntryLists = 100
+
+// List visits each selected pod once. Its warnings name what matches nothing, so that "clean" hides no typo.
 func (s *Selection) List(ctx context.Context, client *cluster.Client, visit func(*corev1.Pod, Choice)) (warnings []report.Notice, err error) {
 	l := &lister{selection: s, client: client, visit: visit, visited: map[types.UID]bool{}, decided: map[*policy.Workload]bool{}}
-	for _, entry := range s.entries {
-		for _, selector := range entry.Selectors {
-			if _, err := l.list(ctx, entry.Namespace, cluster.Filter{Labels: selector.String()}); err != nil {
-				return nil, err
-			}
+	for _, list := range entryLists(s.entries) {
+		if _, err := l.list(ctx, list.namespace, cluster.Filter{Labels: list.selector}); err != nil {
+			return nil, err
 		}
+	}
+	for _, entry := range s.entries {
 		if !l.decided[entry] {
 			warnings = append(warnings, entryMatchesNothing(entry))
 		}
@@ -51,6 +53,29 @@ func (s *Selection) List(ctx context.Context, client *cluster.Client, visit func
 	return warnings, nil
 }
 
+// entryList is one request. An empty field matches everything.
+type entryList struct{ namespace, selector string }
+
+// entryLists returns the narrowest lists that keep to maxEntryLists: one for each selector, one for each namespace, or one for all.
+func entryLists(entries []*policy.Workload) []entryList {
+	var bySelector, byNamespace []entryList
+	for _, entry := range entries {
+		for _, selector := range entry.Selectors {
+			bySelector = append(bySelector, entryList{entry.Namespace, selector.String()})
+		}
+		if whole := (entryList{namespace: entry.Namespace}); !slices.Contains(byNamespace, whole) {
+			byNamespace = append(byNamespace, whole)
+		}
+	}
+	switch {
+	case len(bySelector) <= maxEntryLists:
+		return bySelector
+	case len(byNamespace) <= maxEntryLists && !slices.Contains(byNamespace, entryList{}):
+		return byNamespace
+	}
+	return []entryList{{}}
+}
+
 type lister struct {
 	selection *Selection
 	client    *cluster.Client
@@ -66,8 +91,11 @@ func (l *lister) list(ctx context.Context, namespace string, filter cluster.Filt
 		if l.visited[pod.UID] {
 			return
 		}
-		l.visited[pod.UID] = true
 		choice := l.selection.Of(pod)
+		if !choice.Selected {
+			return
+		}
+		l.visited[pod.UID] = true
 		l.decided[choice.Entry] = true
 		l.visit(pod, choice)
 	})

@@ -3,7 +3,6 @@
 package podip
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -17,7 +16,6 @@ import (
 	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/history"
 	"github.com/nodemend/nodemend/job/internal/ledger"
-	"github.com/nodemend/nodemend/job/internal/parallel"
 	"github.com/nodemend/nodemend/job/internal/selection"
 	"github.com/nodemend/nodemend/report"
 )
@@ -32,18 +30,20 @@ type Options struct {
 	BatchSize int
 }
 
-// Define returns the check under these options.
+// Define returns the check under these options, for one run.
 func Define(options Options) check.Definition {
+	requests := newAllowance()
 	return check.Definition{
 		Name:  report.CheckPodIP,
 		Needs: needs(options),
-		New:   func(handle check.Handle) check.Check { return newCheck(handle, options) },
+		New:   func(handle check.Handle) check.Check { return newCheck(handle, options, requests) },
 	}
 }
 
 type podCheck struct {
 	options   Options
 	client    *cluster.Client
+	allowance *allowance
 	scope     *check.Scope
 	ledger    *ledger.Ledger
 	stamps    ledger.Stamps
@@ -68,10 +68,11 @@ type podCheck struct {
 	workloads map[string]*workloadPods // by the name of their entry
 }
 
-func newCheck(handle check.Handle, options Options) *podCheck {
+func newCheck(handle check.Handle, options Options, requests *allowance) *podCheck {
 	return &podCheck{
 		options:   options,
 		client:    handle.Client,
+		allowance: requests,
 		scope:     handle.Scope,
 		ledger:    handle.Ledger,
 		stamps:    handle.Stamps,
@@ -109,9 +110,7 @@ func (c *podCheck) Observe(ctx context.Context) (err error) {
 	c.scanned = len(c.listed.pods)
 	c.examined = c.listed.namesIfShared()
 	*c.listed = listing{}
-	failures := make([]error, len(limiters))
-	parallel.Each(c.options.BatchSize, limiters, func(i int, l *limiter) { failures[i] = l.observe(ctx) })
-	return cmp.Or(failures...)
+	return c.observeOwners(ctx, limiters)
 }
 
 // openLimiters makes one for each owner that has a stale pod, or has or may have pods out.

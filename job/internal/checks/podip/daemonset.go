@@ -30,5 +30,5 @@ func daemonSetSlots(out []slot, view ownerView, nodes cluster.NodeList) (held []
 			held = append(held, s)
 		}
 	}
-	return append(held, stillWanted(unreplaced, view.wanted, len(onNode))...), found
+	return append(held, stillWanted(unreplaced, view.surelyWanted(), len(onNode))...), found
 }

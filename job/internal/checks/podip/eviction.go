@@ -156,12 +156,12 @@ func (e *eviction) isStillOut(pod *cluster.Pod) bool {
 // confirmReturn reads the owner again, if anything could keep it from replacing the pod.
 func (e *eviction) confirmReturn(ctx context.Context, stale stalePod) (result plan.Result, confirmed bool) {
 	l := e.limiter
-	if len(stale.node.Taints) == 0 && !stale.node.Unschedulable && !l.view.ordered {
+	if len(stale.node.Taints) == 0 && !stale.node.Unschedulable && !l.view.ordered && !l.ofEarlierPass {
 		return plan.Result{}, true
 	}
 	view, err := l.check.readOwner(ctx, l.roll)
 	if err == nil && view.ordered {
-		view, err = l.check.withPods(ctx, l.roll, view)
+		view, err = l.withPods(ctx, view)
 	}
 	if err != nil {
 		return plan.ReadFailure(err), false

@@ -17,7 +17,7 @@ import (
 
 // Explain answers from the records that a dry pass has left in the handle.
 func Explain(handle check.Handle, maxUnavailable config.Share) explain.Evictions {
-	return explainer{newCheck(handle, Options{MaxUnavailable: maxUnavailable})}
+	return explainer{newCheck(handle, Options{MaxUnavailable: maxUnavailable}, newAllowance())}
 }
 
 type explainer struct{ check *podCheck }

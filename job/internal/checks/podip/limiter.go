@@ -2,7 +2,6 @@ package podip
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -36,6 +35,9 @@ type limiter struct {
 	// listed are the owner's live pods in the run's list.
 	listed []*cluster.Pod
 
+	// ofEarlierPass is set if this pass planned by what an earlier one read of the owner.
+	ofEarlierPass bool
+
 	view         ownerView
 	replacements replacements
 	health       podHealth
@@ -53,20 +55,11 @@ func newLimiter(c *podCheck, r roll) *limiter {
 	return &limiter{check: c, roll: r, unanswered: map[types.UID]bool{}}
 }
 
-// observe reads as much of the owner as this pass needs.
-func (l *limiter) observe(ctx context.Context) (err error) {
-	if !l.hasWork && !l.roll.inProgress() {
-		return nil
-	}
-	l.view, err = l.check.readOwner(ctx, l.roll)
-	if err != nil || !l.roll.inProgress() && !l.view.ordered && !l.sharesLimit {
-		return err
-	}
-	view, err := l.check.withPods(ctx, l.roll, l.view)
-	if err != nil {
-		return err
-	}
-	return l.resume(view)
+func (l *limiter) needsView() bool { return l.hasWork || l.roll.inProgress() }
+
+func (c *podCheck) needsViewOf(owner types.UID) bool {
+	l := c.limiters[owner]
+	return l != nil && l.needsView()
 }
 
 // resume takes over the slots of earlier runs, of whose requests none is still under way.
@@ -75,14 +68,6 @@ func (l *limiter) resume(view ownerView) error {
 	l.roll.Slots = slices.DeleteFunc(l.roll.Slots, func(s slot) bool { return view.has(s.Pod) })
 	// An owner that cannot be read, and has long had no pod at all, has nothing left to protect.
 	view.gone = view.gone || view.wanted == nil && l.lateSlot() != nil
-	return l.update(view)
-}
-
-func (l *limiter) Refresh(ctx context.Context) error {
-	view, err := l.check.viewOwner(ctx, l.roll)
-	if err != nil {
-		return fmt.Errorf("cannot see whether replacements are ready: %w", err)
-	}
 	return l.update(view)
 }
 
@@ -185,9 +170,11 @@ func (l *limiter) Allows(fix *plan.Fix, starting int) bool {
 	return taken < l.limit(stale)
 }
 
-func (l *limiter) Awaited() []plan.Source {
+func (l *limiter) Awaited() plan.Source { return sourceOf(l) }
+
+func (l *limiter) awaited() []*limiter {
 	if l.pdb.canProgress(l.expectsRelease()) {
-		return []plan.Source{l}
+		return []*limiter{l}
 	}
 	return nil
 }
@@ -223,6 +210,9 @@ func (l *limiter) refused(r refusal) (tryAgain bool) {
 		l.roll.RefusedSince = l.check.now().Truncate(time.Second)
 	}
 	l.pdb, tryAgain = l.pdb.afterRefusal(r, l.expectsRelease(), time.Now())
+	if !tryAgain && !l.pdb.blocks(false) && !l.check.allowance.takeRetry(l.roll.Owner.UID) {
+		l.pdb = l.pdb.withoutTurn(false)
+	}
 	return tryAgain
 }
 

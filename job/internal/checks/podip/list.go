@@ -20,8 +20,7 @@ type listing struct {
 	pods []*cluster.Pod
 	// liveOn holds the live pods by node.
 	liveOn map[string][]*cluster.Pod
-	// owners holds one copy of what thousands of pods repeat.
-	owners map[cluster.Owner]cluster.Owner
+	texts  podTexts
 	// choices lacks the pods that POD_SELECTOR alone selects.
 	choices map[types.UID]selection.Choice
 	// otherSelectionInUse is set if other runs may rely on the records of pods that this one does not list.
@@ -39,7 +38,7 @@ type evidence struct {
 
 func newListing() *listing {
 	return &listing{
-		liveOn: map[string][]*cluster.Pod{}, owners: map[cluster.Owner]cluster.Owner{},
+		liveOn: map[string][]*cluster.Pod{}, texts: newPodTexts(),
 		choices: map[types.UID]selection.Choice{}, evidence: map[*cluster.Pod]evidence{},
 	}
 }
@@ -61,11 +60,7 @@ func (c *podCheck) watchAddresses() {
 }
 
 func (l *listing) add(pod *cluster.Pod, choice selection.Choice) {
-	if shared, known := l.owners[pod.Owner]; known {
-		pod.Owner = shared
-	} else {
-		l.owners[pod.Owner] = pod.Owner
-	}
+	l.texts.share(pod)
 	l.pods = append(l.pods, pod)
 	if pod.Live() {
 		l.liveOn[pod.Node] = append(l.liveOn[pod.Node], pod)

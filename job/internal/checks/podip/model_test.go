@@ -62,7 +62,7 @@ func (h *timeline) newCheck(l *ledger.Ledger, how ending) *podCheck {
 		options.PodSelector.All = true // any other value will do
 		pods = h.listPods(modelReplicaSet)
 	}
-	c := newCheck(handle, options)
+	c := newCheck(handle, options, newAllowance())
 	c.now = func() time.Time { return h.now.Add(h.dateOffset) }
 	c.nodes = h.listNodes()
 	for _, pod := range pods {

@@ -31,11 +31,13 @@ func (o *orderLimit) Allows(fix *plan.Fix, _ int) bool {
 	return fault == ""
 }
 
-func (o *orderLimit) Awaited() (sources []plan.Source) {
+func (o *orderLimit) Awaited() plan.Source { return sourceOf(o) }
+
+func (o *orderLimit) awaited() (owners []*limiter) {
 	for _, w := range o.first {
-		sources = append(sources, w.awaited()...)
+		owners = append(owners, w.awaited()...)
 	}
-	return sources
+	return owners
 }
 
 func (o *orderLimit) Verdict(fix *plan.Fix) plan.Verdict {

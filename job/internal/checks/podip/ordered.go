@@ -24,7 +24,7 @@ func (v ownerView) lowerPodInTheWay(pod *cluster.Pod) string {
 	}
 	first := 0
 	if v.workload != nil {
-		first = int(v.workload.Spec.Ordinals.Start)
+		first = v.workload.firstOrdinal
 	}
 	for lower := first; lower < ordinal; lower++ {
 		name := prefix + strconv.Itoa(lower)

@@ -1,6 +1,7 @@
 package podip
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -59,6 +60,17 @@ func (w pdbWait) afterRefusal(r refusal, expectsRelease bool, now time.Time) (ne
 		w.finalRefusals++
 	}
 	return w, w.askAgain != atOnce
+}
+
+// withoutTurn returns the state once the run has no retry to spare for this owner.
+func (w pdbWait) withoutTurn(expectsRelease bool) pdbWait {
+	w.refusal.explanation = cmp.Or(w.refusal.explanation, "its owner's last eviction was refused, and it is the turn of other such owners to ask again")
+	if expectsRelease {
+		w.askAgain = afterRelease
+	} else {
+		w.finalRefusals = maxRefusals
+	}
+	return w
 }
 
 // afterView returns the state once the owner's pods have been read again.

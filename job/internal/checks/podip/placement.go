@@ -45,7 +45,7 @@ type placement struct {
 func newPlacement(owner cluster.Owner, view ownerView, pods []*cluster.Pod, nodes cluster.NodeList) *placement {
 	p := &placement{owner: owner, view: view}
 	if view.workload != nil {
-		p.template = view.workload.Spec.Template.Spec
+		p.template = view.workload.template
 	}
 	p.affinity = nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: p.template})
 	p.fitsElsewhere = sync.OnceValue(func() bool { return p.hasSpareNode(pods, nodes) })
@@ -58,7 +58,7 @@ func (p *placement) holdReason(pod *cluster.Pod, node *cluster.Node) (plan.Verdi
 	if !isWorkload(p.owner) || !isDaemonSet && p.template.NodeName != "" {
 		return plan.Verdict{}, false // it cannot be asked, or does without the scheduler
 	}
-	if p.view.workload != nil && p.view.workload.Metadata.DeletionTimestamp != nil {
+	if p.view.workload != nil && p.view.workload.deleting {
 		return plan.Deferred(report.ReasonWaiting, fmt.Sprintf("%s %s is being deleted, and would not replace it", p.owner.Kind, p.owner.Name)), true
 	}
 
@@ -116,12 +116,11 @@ func (p *placement) selects(node *cluster.Node) bool {
 // hasSpareNode errs towards no: a claimed volume may be tied to its node, and a
 // template with host ports or anti-affinity needs a node to itself.
 func (p *placement) hasSpareNode(pods []*cluster.Pod, nodes cluster.NodeList) bool {
-	if p.view.workload == nil || len(p.view.workload.Spec.VolumeClaimTemplates) > 0 ||
-		slices.ContainsFunc(p.template.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil }) {
+	if p.view.workload == nil || p.view.workload.claimsVolume {
 		return false
 	}
 	occupied := map[string]bool{}
-	if p.needsOwnNode() {
+	if p.view.workload.needsOwnNode {
 		for _, pod := range pods {
 			occupied[pod.Node] = true
 		}
@@ -130,14 +129,4 @@ func (p *placement) hasSpareNode(pods []*cluster.Pod, nodes cluster.NodeList) bo
 		return !occupied[node.Name] && node.Ready == corev1.ConditionTrue && p.selects(node) &&
 			len(p.untolerated(node, p.template.HostNetwork, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute)) == 0
 	})
-}
-
-func (p *placement) needsOwnNode() bool {
-	for _, container := range p.template.Containers {
-		if slices.ContainsFunc(container.Ports, func(port corev1.ContainerPort) bool { return p.template.HostNetwork || port.HostPort != 0 }) {
-			return true
-		}
-	}
-	affinity := p.template.Affinity
-	return affinity != nil && affinity.PodAntiAffinity != nil && len(affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0
 }

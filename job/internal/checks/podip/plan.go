@@ -34,7 +34,7 @@ func (c *podCheck) Plan() plan.Plan {
 	}
 	c.noteWhatIsLeft()
 	for _, l := range c.sortedLimiters() {
-		if !hasFix[l] && !c.scope.IsPartial() {
+		if !hasFix[l] && !l.view.unread && !c.scope.IsPartial() {
 			l.roll.RefusedSince = time.Time{}
 		}
 		_ = l.save() // if it cannot be saved, no slot can, and nothing is evicted
@@ -58,6 +58,9 @@ func (c *podCheck) holdReason(stale stalePod) (plan.Verdict, bool) {
 	}
 	if !c.ledger.Readable(string(stale.pod.Owner.UID)) {
 		return plan.Deferred(report.ReasonWaiting, "the ledger shard that paces its owner cannot be used"), true
+	}
+	if c.limiterOf(stale.pod).view.unread {
+		return plan.Deferred(report.ReasonWaiting, "more owners have stale pods than one run reads, and it is not the turn of this one"), true
 	}
 	return plan.Verdict{}, false
 }

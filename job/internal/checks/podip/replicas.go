@@ -56,7 +56,7 @@ func replicaSlots(r roll, view ownerView, nodes cluster.NodeList, previous func(
 	}
 	released := max(0, min(becameReady, len(r.Slots)-len(arrivals)))
 	r.Slots = r.Slots[released:]
-	r.Slots = stillWanted(r.Slots, view.wanted, serving)
+	r.Slots = stillWanted(r.Slots, view.surelyWanted(), serving)
 	r.Newest = r.Newest.after(view.selected)
 	r.Arrivals = arrivals
 	if len(r.Slots) == 0 {

@@ -39,7 +39,7 @@ func (s *sharedLimit) Allows(fix *plan.Fix, starting int) bool {
 	return slots+starting < s.limit()
 }
 
-func (s *sharedLimit) Awaited() []plan.Source { return s.awaited() }
+func (s *sharedLimit) Awaited() plan.Source { return sourceOf(s) }
 
 func (s *sharedLimit) Verdict(*plan.Fix) plan.Verdict {
 	for _, l := range s.owners {

@@ -99,7 +99,7 @@ func (r replacements) note(pod *cluster.Pod, state replacementState) {
 // releaseSlots returns the record without the slots that the view shows to be over.
 // previous gives the addresses that a node had in the last run.
 func releaseSlots(r roll, view ownerView, nodes cluster.NodeList, previous func(*cluster.Node) address.Set) (roll, replacements) {
-	ownerVanished := view.gone && len(view.pods) == 0
+	ownerVanished := view.gone && !view.outdated && len(view.pods) == 0
 	var notEvictedYet, out []slot
 	for _, s := range r.Slots {
 		switch {
@@ -117,7 +117,7 @@ func releaseSlots(r roll, view ownerView, nodes cluster.NodeList, previous func(
 	} else {
 		r, found = replicaSlots(r, view, nodes, previous)
 	}
-	r.SlotsLost = r.SlotsLost && view.notReady() > len(r.Slots)
+	r.SlotsLost = r.SlotsLost && (view.outdated || view.notReady() > len(r.Slots))
 	r.Slots = slices.Concat(r.Slots, notEvictedYet)
 	return r, found
 }

@@ -107,11 +107,11 @@ func (c *podCheck) predecessors(entry *policy.Workload, found []*workloadPods) [
 }
 
 // awaited are the owners whose replacements may soon be Ready.
-func (w *workloadPods) awaited() (sources []plan.Source) {
+func (w *workloadPods) awaited() (owners []*limiter) {
 	for _, l := range w.owners {
-		sources = append(sources, l.Awaited()...)
+		owners = append(owners, l.awaited()...)
 	}
-	return sources
+	return owners
 }
 
 // limitersOf returns all that must allow a pod's eviction, with the one that counts its slots last.
