@@ -47,8 +47,8 @@ type Executor struct {
 	// PollInterval is the least time between two refreshes of the limiters.
 	PollInterval time.Duration
 
-	// open are the findings that the plans gave no fix.
-	open     []report.Finding
+	// open counts the outcome's first findings, which are those that the plans gave no fix.
+	open     int
 	waiting  []*plan.Fix
 	prepared []*plan.Fix
 	// started counts the fixes that hold a share of MaxFixes.
@@ -75,6 +75,7 @@ type Outcome struct {
 func (e *Executor) Apply(ctx context.Context, p plan.Plan) Outcome {
 	e.serverErrors = map[report.CheckName]int{}
 	e.nextPoll = time.Now() // the limiters have just been read
+	e.outcome.Findings = make([]report.Finding, 0, p.FindingCount())
 	e.enqueue(p)
 	e.dropPaused()
 	var err error
@@ -101,7 +102,6 @@ func (e *Executor) Apply(ctx context.Context, p plan.Plan) Outcome {
 		e.stop(plan.Deferred(report.ReasonWaiting, "the run stopped early"))
 	}
 	e.reportWaiting()
-	e.outcome.Findings = append(e.open, e.outcome.Findings...)
 	return e.outcome
 }
 
@@ -127,9 +127,11 @@ func (e *Executor) replace(p plan.Plan) {
 	for _, fix := range p.Fixes {
 		again = append(again, fix.Findings...)
 	}
-	e.open = slices.DeleteFunc(e.open, func(earlier report.Finding) bool {
+	stillOpen := slices.DeleteFunc(e.outcome.Findings[:e.open], func(earlier report.Finding) bool {
 		return slices.ContainsFunc(again, func(later report.Finding) bool { return sameFault(earlier, later) })
 	})
+	e.outcome.Findings = slices.Delete(e.outcome.Findings, len(stillOpen), e.open)
+	e.open = len(stillOpen)
 	p.Warnings = slices.DeleteFunc(slices.Concat(p.Warnings, p.News), func(warning report.Notice) bool { return slices.Contains(e.outcome.Warnings, warning) })
 	e.enqueue(p)
 }
@@ -139,7 +141,8 @@ func sameFault(a, b report.Finding) bool {
 }
 
 func (e *Executor) enqueue(p plan.Plan) {
-	e.open = append(e.open, p.Findings...)
+	e.outcome.Findings = slices.Insert(e.outcome.Findings, e.open, p.Findings...)
+	e.open += len(p.Findings)
 	e.outcome.Warnings = append(e.outcome.Warnings, p.Warnings...)
 	e.waiting = append(plan.Order(p.Fixes), e.waiting...)
 }
@@ -178,7 +181,12 @@ func (e *Executor) withdraw(chosen func(*plan.Fix) bool) {
 
 // extract moves the chosen fixes out of a list. Both keep their order.
 func extract(list *[]*plan.Fix, chosen func(*plan.Fix) bool) []*plan.Fix {
-	extracted := slices.DeleteFunc(slices.Clone(*list), func(fix *plan.Fix) bool { return !chosen(fix) })
+	var extracted []*plan.Fix
+	for _, fix := range *list {
+		if chosen(fix) {
+			extracted = append(extracted, fix)
+		}
+	}
 	*list = slices.DeleteFunc(*list, chosen)
 	return extracted
 }

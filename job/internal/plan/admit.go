@@ -58,6 +58,10 @@ func Admit(ordered []*Fix, maxFixes int) (admitted, waiting []*Fix) {
 	for _, fix := range admitted[min(maxFixes, len(admitted)):] {
 		delete(turn, fix)
 	}
+	if len(turn) == 0 {
+		return nil, ordered
+	}
+	waiting = make([]*Fix, 0, len(ordered)-len(turn))
 	for _, fix := range ordered {
 		if _, starts := turn[fix]; !starts {
 			waiting = append(waiting, fix)

@@ -13,7 +13,11 @@ import (
 
 // NodesAfter returns the nodes as a new pod may find them during these fixes: with their new
 // labels, taints and cordons. A taint or cordon that is to go stays, since its fix may come last.
+// The result serves only [Fix.Recheck], and is nil if no fix has one.
 func NodesAfter(nodes cluster.NodeList, fixes []*Fix) cluster.NodeList {
+	if !slices.ContainsFunc(fixes, func(fix *Fix) bool { return fix.Recheck != nil }) {
+		return nil
+	}
 	changes := map[string][]report.Change{}
 	for _, fix := range fixes {
 		if fix.Object.Resource == cluster.Nodes {
@@ -32,9 +36,12 @@ func NodesAfter(nodes cluster.NodeList, fixes []*Fix) cluster.NodeList {
 }
 
 func withChanges(node cluster.Node, changes []report.Change) *cluster.Node {
-	labels := map[string]string{}
-	maps.Copy(labels, node.Labels)
-	node.Labels = labels
+	labels := node.Labels
+	if slices.ContainsFunc(changes, func(change report.Change) bool { return change.Field == report.FieldLabel }) {
+		labels = make(map[string]string, len(node.Labels))
+		maps.Copy(labels, node.Labels)
+		node.Labels = labels
+	}
 	for _, change := range changes {
 		switch {
 		case change.Field == report.FieldLabel && change.To == nil:

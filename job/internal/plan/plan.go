@@ -45,6 +45,15 @@ func (p *Plan) Add(other Plan) {
 	p.News = append(p.News, other.News...)
 }
 
+// FindingCount includes the findings of the fixes.
+func (p *Plan) FindingCount() int {
+	count := len(p.Findings)
+	for _, fix := range p.Fixes {
+		count += len(fix.Findings)
+	}
+	return count
+}
+
 // Hold reports findings that get no fix.
 func (p *Plan) Hold(verdict Verdict, findings ...report.Finding) {
 	for _, finding := range findings {

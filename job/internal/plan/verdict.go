@@ -98,3 +98,7 @@ func About(object cluster.Ref, check report.CheckName, code report.Code, node, m
 		Node: node, Message: message,
 	}
 }
+
+// RestartStaticPod is the hint for a stale static pod. An unchanged manifest keeps
+// the pod's UID, and the kubelet may then give it the old address again.
+const RestartStaticPod = "on the node, edit its manifest, if only by adding an annotation, so that the kubelet makes a new pod"

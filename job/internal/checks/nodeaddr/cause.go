@@ -1,6 +1,7 @@
 package nodeaddr
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -40,13 +41,14 @@ type record struct {
 func (c *addressCheck) dueLooks() (looks []*look) {
 	now := c.Client.Now()
 	selected := fmt.Sprint(c.selection.Digest(), c.selection.IsPartial())
+	plainChoices := plan.Digest([]string{selected})
 	for _, node := range c.nodes {
 		if len(address.Of(node)) == 0 {
 			continue
 		}
 		move, moved := c.Addresses.Move(node.Name)
 		last, known := c.records.Get(node.Name)
-		next := record{Addresses: addressDigest(node, move), Choices: choiceDigest(node, selected), Move: move.At}
+		next := record{Addresses: addressDigest(node, move), Choices: cmp.Or(choiceDigest(node, selected), plainChoices), Move: move.At}
 		changed := next.Addresses != last.Addresses || move.IsNew()
 		secondLookIsDue := !last.LookAgain.IsZero() && !now.Before(last.LookAgain)
 		hasCause := c.DryRun || changed || secondLookIsDue || next.Choices != last.Choices
@@ -76,16 +78,20 @@ func addressDigest(node *cluster.Node, move address.Move) string {
 	return plan.Digest([]string{string(node.UID), address.Of(node).String(), move.Lost.String(), move.At.UTC().Format(time.RFC3339)})
 }
 
+// choiceDigest is empty for a node without choices of its own, which nearly all are.
 func choiceDigest(node *cluster.Node, selected string) string {
 	if node.Skipped() {
 		return "skipped"
 	}
-	return plan.Digest(append(dismissalsOn(node), selected))
+	if dismissals := dismissalsOn(node); len(dismissals) > 0 {
+		return plan.Digest(append(dismissals, selected))
+	}
+	return ""
 }
 
 func (c *addressCheck) saveRecords() {
 	for _, l := range c.looks {
-		l.next.Open = len(l.stale) > 0 || len(l.leftOvers) > 0
+		l.next.Open = len(l.stale) > 0 || len(l.leftOvers) > 0 || l.unreported > 0
 		if l.last.Open && !l.next.Open {
 			// A deleted mirror pod, for one, comes back as wrong as it was.
 			l.next.LookAgain = c.timeOfSecondLook()

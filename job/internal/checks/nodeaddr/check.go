@@ -74,22 +74,26 @@ func (c *addressCheck) Plan() plan.Plan {
 		}
 	}
 
-	var stale []stalePod
 	var unsure []string
+	unreported := 0
 	for _, l := range c.looks {
-		stale = append(stale, l.stale...)
 		if c.Scope.Includes(l.node) {
 			p.Findings = append(p.Findings, l.leftOvers...)
 			unsure = append(unsure, l.unsure...)
+			unreported += l.unreported
 		}
 	}
 	p.News = unsureWarning(unsure)
+	if unreported > 0 {
+		p.Partial = true
+		p.Warnings = append(p.Warnings, unreportedWarning(unreported))
+	}
 
 	names := newEntryNames(c.selection.Entries())
-	for _, w := range groupByWorkload(stale) {
+	for _, w := range groupByWorkload(c.looks) {
 		finding := w.finding(names)
 		switch {
-		case slices.ContainsFunc(w.pods, func(s stalePod) bool { return c.Scope.Includes(s.node) }):
+		case slices.ContainsFunc(w.pods, func(s *stalePod) bool { return c.Scope.Includes(s.node) }):
 			p.Findings = append(p.Findings, finding)
 		case finding.Node == "":
 			p.Partial = true // the engine would close it, since it names no node that is out of scope

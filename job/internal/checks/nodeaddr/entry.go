@@ -22,9 +22,9 @@ var passingLabels = glob.List{
 }
 
 // entry is a line of "workloads" that selects the pods and heals them.
-func (w workload) entry(names entryNames) string {
-	fields := entryFields(names.take(w.ref), w.ref.Namespace, w.sharedLabels().String())
-	return entryLine(fields, slices.ContainsFunc(w.pods, func(s stalePod) bool { return len(s.inStatus) == 0 }))
+func (w *workload) entry(names entryNames) string {
+	fields := entryFields(names.take(w.ref), w.ref.Namespace, w.labels.String())
+	return entryLine(fields, slices.ContainsFunc(w.pods, func(s *stalePod) bool { return len(s.inStatus) == 0 }))
 }
 
 // entryFields has quotes, which keep a name such as "no" or "1e3" text.
@@ -40,16 +40,32 @@ func entryLine(fields string, staleInEnvironment bool) string {
 	return "- {" + fields + "}"
 }
 
-// sharedLabels are those that all the pods have, and that their replacements should have too.
-func (w workload) sharedLabels() labels.Set {
-	shared := lasting(w.pods[0].labels)
-	maps.DeleteFunc(shared, func(key, value string) bool {
-		return slices.ContainsFunc(w.pods, func(s stalePod) bool {
-			other, found := s.labels[key]
-			return !found || other != value
-		})
-	})
-	return shared
+// maxSelectorBytes is as long as a policy lets a selector be.
+const maxSelectorBytes = 1024
+
+// namingLabels tell one workload from another best.
+var namingLabels = glob.List{"*app", "*name", "*instance", "*component"}
+
+// selectorLabels returns as many of a pod's lasting labels as fit into a selector.
+func selectorLabels(all map[string]string) labels.Set {
+	var naming, others []string
+	for _, key := range slices.Sorted(maps.Keys(lasting(all))) {
+		if namingLabels.Match(key) {
+			naming = append(naming, key)
+		} else {
+			others = append(others, key)
+		}
+	}
+	kept := labels.Set{}
+	room := maxSelectorBytes
+	for _, key := range slices.Concat(naming, others) {
+		size := len(key) + len(all[key]) + len("=,")
+		if size <= room {
+			kept[key] = all[key]
+			room -= size
+		}
+	}
+	return kept
 }
 
 // lasting returns a copy without the passing labels.

@@ -46,9 +46,11 @@ func (e *explainer) Lost(pod *cluster.Pod, node *cluster.Node) (inStatus, inEnvi
 }
 
 func (e *explainer) Finding(full *corev1.Pod, node *cluster.Node) report.Finding {
-	stale := stalePod{pod: cluster.ProjectPod(full), node: node, labels: full.Labels}
-	stale.inStatus, stale.inEnvironment = e.Lost(stale.pod, node)
-	w := workload{ref: workloadOf(stale), pods: []stalePod{stale}}
+	pod := cluster.ProjectPod(full)
+	stale := &stalePod{name: pod.Name, node: node}
+	stale.inStatus, stale.inEnvironment = e.Lost(pod, node)
+	w := workloads{}.of(pod, full.Labels)
+	w.pods = []*stalePod{stale}
 	return w.finding(newEntryNames(e.handle.Policy.Workloads()))
 }
 

@@ -21,13 +21,14 @@ func (c *addressCheck) listPods(ctx context.Context) error {
 	for _, l := range c.looks {
 		byNode[l.node.Name] = l
 	}
+	seen := workloads{}
 	visit := func(pod *corev1.Pod) {
 		l := byNode[pod.Spec.NodeName]
 		if l == nil || c.isOwn(pod) {
 			return
 		}
 		choice := c.selection.Of(pod)
-		l.see(pod, choice.Selected || choice.MissingPolicy != "")
+		l.see(pod, choice.Selected || choice.MissingPolicy != "", seen)
 	}
 	for _, filter := range c.filters() {
 		if err := c.Client.ListPodsWithCommands(ctx, filter, visit); err != nil {

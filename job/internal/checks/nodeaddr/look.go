@@ -25,26 +25,29 @@ type look struct {
 
 	stale     []stalePod
 	leftOvers []report.Finding
+	// unreported counts the stale pods of the workloads beyond maxWorkloads.
+	unreported int
 	// unsure names the pods that restarted either before the move or after it.
 	unsure []string
 }
 
 // stalePod is a pod that nothing selects, with the addresses that it has and its node lacks.
+// Every pod of a cluster can be one, so it holds nothing that its workload can.
 type stalePod struct {
-	pod                     *cluster.Pod
+	name                    string
+	workload                *workload
 	node                    *cluster.Node
-	labels                  map[string]string
 	inStatus, inEnvironment address.Set
 }
 
 func (s stalePod) addresses() address.Set { return s.inStatus.With(s.inEnvironment) }
 
-func (l *look) see(full *corev1.Pod, selected bool) {
+func (l *look) see(full *corev1.Pod, selected bool, seen workloads) {
 	pod := cluster.ProjectPod(full)
 	if !pod.Live() {
 		return
 	}
-	stale := stalePod{pod: pod, node: l.node, labels: full.Labels}
+	stale := stalePod{name: pod.Name, node: l.node}
 	if pod.HostNetwork {
 		stale.inStatus = address.Set(pod.IPs).Without(address.Of(l.node))
 	}
@@ -61,7 +64,12 @@ func (l *look) see(full *corev1.Pod, selected bool) {
 	switch {
 	case selected:
 	case len(stale.addresses()) > 0:
-		l.stale = append(l.stale, stale)
+		stale.workload = seen.of(pod, full.Labels)
+		if stale.workload == nil {
+			l.unreported++
+		} else {
+			l.stale = append(l.stale, stale)
+		}
 	case unsure:
 		l.unsure = append(l.unsure, path.Join(pod.Namespace, pod.Name))
 	}

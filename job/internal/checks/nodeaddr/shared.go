@@ -14,13 +14,19 @@ const maxSharedWarnings = 10
 
 // sharedAddresses warns of each InternalIP that several Nodes have, if one of them is in scope.
 func sharedAddresses(nodes cluster.NodeList, inScope func(*cluster.Node) bool) (warnings []report.Notice) {
-	owners := make(map[netip.Addr][]*cluster.Node, len(nodes))
+	first := make(map[netip.Addr]*cluster.Node, len(nodes))
+	owners := map[netip.Addr][]*cluster.Node{}
 	var shared []netip.Addr
 	for _, node := range nodes {
 		for _, ip := range node.InternalIPs {
-			owners[ip] = append(owners[ip], node)
-			if len(owners[ip]) == 2 {
+			switch {
+			case first[ip] == nil:
+				first[ip] = node
+			case owners[ip] == nil:
+				owners[ip] = []*cluster.Node{first[ip], node}
 				shared = append(shared, ip)
+			default:
+				owners[ip] = append(owners[ip], node)
 			}
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/nodemend/nodemend/job/internal/address"
 	"github.com/nodemend/nodemend/job/internal/cluster"
@@ -16,52 +16,86 @@ import (
 	"github.com/nodemend/nodemend/report"
 )
 
-// An unchanged manifest keeps the pod's UID, and the kubelet may then give it the old address again.
-const restartStaticPod = "on the node, edit its manifest, if only by adding an annotation, so that the kubelet makes a new pod"
+// maxWorkloads bounds the findings, and so the memory, where every pod is a workload of its own.
+const maxWorkloads = 10000
 
-// workload is the stale pods of one owner, by name.
+// workload is an owner with stale pods, or one such pod that nothing would recreate.
 type workload struct {
-	ref  cluster.Ref
-	pods []stalePod
+	ref             cluster.Ref
+	isStatic, isJob bool
+	// labels are those that all its stale pods have, and that their replacements should have too.
+	labels labels.Set
+	// pods are set by groupByWorkload, in the order of their names.
+	pods []*stalePod
 }
 
-func groupByWorkload(pods []stalePod) []workload {
-	grouped := map[cluster.Ref][]stalePod{}
-	for _, stale := range pods {
-		ref := workloadOf(stale)
-		grouped[ref] = append(grouped[ref], stale)
+// workloads gathers them while the pods are listed.
+type workloads map[cluster.Ref]*workload
+
+// of takes in a stale pod and returns its workload, or nil if there is no room for one more.
+func (all workloads) of(pod *cluster.Pod, podLabels map[string]string) *workload {
+	ref := workloadOf(pod)
+	if w := all[ref]; w != nil {
+		maps.DeleteFunc(w.labels, func(key, value string) bool {
+			other, found := podLabels[key]
+			return !found || other != value
+		})
+		return w
 	}
-	var all []workload
-	byName := func(a, b cluster.Ref) int { return cmp.Compare(a.String(), b.String()) }
-	for _, ref := range slices.SortedFunc(maps.Keys(grouped), byName) {
-		slices.SortFunc(grouped[ref], func(a, b stalePod) int { return cmp.Compare(a.pod.Name, b.pod.Name) })
-		all = append(all, workload{ref: ref, pods: grouped[ref]})
+	if len(all) == maxWorkloads {
+		return nil
+	}
+	w := &workload{ref: ref, isStatic: pod.Mirror, isJob: pod.Owner.Kind == "Job" && strings.HasPrefix(pod.Owner.APIVersion, "batch/")}
+	if !w.isOnePod() && !w.isJob {
+		w.labels = selectorLabels(podLabels)
+	}
+	all[ref] = w
+	return w
+}
+
+func workloadOf(pod *cluster.Pod) cluster.Ref {
+	kind, name, hasOwner := strings.Cut(pod.Workload(), "/")
+	if !hasOwner {
+		return cluster.Pods.Named(pod.Namespace, pod.Name)
+	}
+	return cluster.Resource{Kind: kind}.Named(pod.Namespace, name)
+}
+
+func (w *workload) isOnePod() bool { return w.ref.Resource == cluster.Pods }
+
+// groupByWorkload gives each workload its pods, and returns those that have any, by name.
+func groupByWorkload(looks []*look) (all []*workload) {
+	for _, l := range looks {
+		for i, stale := range l.stale {
+			w := stale.workload
+			if len(w.pods) == 0 {
+				all = append(all, w)
+			}
+			w.pods = append(w.pods, &l.stale[i])
+		}
+	}
+	slices.SortFunc(all, func(a, b *workload) int { return cmp.Compare(a.ref.String(), b.ref.String()) })
+	for _, w := range all {
+		slices.SortFunc(w.pods, func(a, b *stalePod) int { return cmp.Compare(a.name, b.name) })
 	}
 	return all
 }
 
-// workloadOf names a Deployment in place of its ReplicaSet, and a pod that nothing would recreate by itself.
-func workloadOf(stale stalePod) cluster.Ref {
-	pod, owner := stale.pod, stale.pod.Owner
-	if pod.Mirror || owner.UID == "" {
-		return cluster.Pods.Named(pod.Namespace, pod.Name)
-	}
-	deployment, hasHash := strings.CutSuffix(owner.Name, "-"+stale.labels[appsv1.DefaultDeploymentUniqueLabelKey])
-	if owner.Kind == "ReplicaSet" && hasHash {
-		return cluster.Resource{Kind: "Deployment"}.Named(pod.Namespace, deployment)
-	}
-	return cluster.Resource{Kind: owner.Kind}.Named(pod.Namespace, owner.Name)
+func unreportedWarning(pods int) report.Notice {
+	message := fmt.Sprintf("a run reports %d workloads that nothing selects, and the others have %s; they are named once these are mended",
+		maxWorkloads, phrase.Count(pods, "stale pod"))
+	return report.Notice{Code: report.NoticeMaybeStaleEnv, Message: message}
 }
 
-func (w workload) finding(names entryNames) report.Finding {
+func (w *workload) finding(names entryNames) report.Finding {
 	var node string
-	if w.ref.Resource == cluster.Pods {
+	if w.isOnePod() {
 		node = w.pods[0].node.Name
 	}
 	return w.verdict(names).On(plan.About(w.ref, report.CheckNodeAddress, report.CodeUnselectedStalePod, node, w.message()))
 }
 
-func (w workload) message() string {
+func (w *workload) message() string {
 	var each []string
 	for _, stale := range w.pods {
 		place := "status"
@@ -69,22 +103,22 @@ func (w workload) message() string {
 			place = "environment"
 		}
 		each = append(each, fmt.Sprintf("%s (%s in its %s, but %s is now %s)",
-			stale.pod.Name, stale.addresses(), place, stale.node.Name, address.Of(stale.node)))
+			stale.name, stale.addresses(), place, stale.node.Name, address.Of(stale.node)))
 	}
 	return fmt.Sprintf("%s that nothing selects: %s", phrase.Count(len(w.pods), "stale pod"), someOf(each))
 }
 
-func (w workload) verdict(names entryNames) plan.Verdict {
+func (w *workload) verdict(names entryNames) plan.Verdict {
 	const dismiss = "to dismiss this, annotate each pod with nodemend.io/skip=true"
 	var hint string
-	switch pod := w.pods[0].pod; {
-	case pod.Mirror:
-		return plan.Manual(report.ReasonStaticPod, restartStaticPod+"; "+dismiss)
-	case pod.Owner.UID == "":
+	switch {
+	case w.isStatic:
+		return plan.Manual(report.ReasonStaticPod, plan.RestartStaticPod+"; "+dismiss)
+	case w.isOnePod():
 		hint = "no controller would recreate this pod; delete it and create it again yourself; " + dismiss
-	case pod.Owner.Kind == "Job" && strings.HasPrefix(pod.Owner.APIVersion, "batch/"):
+	case w.isJob:
 		hint = "removing a Job's pod loses its work; let it finish, or delete it if it is stuck; " + dismiss
-	case len(w.sharedLabels()) == 0:
+	case len(w.labels) == 0:
 		hint = "delete the pods, or give them a lasting label and select it under workloads in the policy; " + dismiss
 	default:
 		hint = "delete the pods, or have nodemend recreate them; " + dismiss +

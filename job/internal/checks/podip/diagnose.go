@@ -93,7 +93,7 @@ func holdReason(stale stalePod) (plan.Verdict, bool) {
 	case node.Skipped():
 		return plan.Skipped(node.Ref()), true
 	case pod.Mirror:
-		return plan.Manual(report.ReasonStaticPod, "deleting a mirror pod does not restart a static pod; "+restartStaticPod), true
+		return plan.Manual(report.ReasonStaticPod, "deleting a mirror pod does not restart a static pod; "+plan.RestartStaticPod), true
 	case entry != nil && entry.Action == policy.ActionReport:
 		return plan.Manual(report.ReasonReportOnly, fmt.Sprintf(
 			"the workloads entry %s has action: report; recreate the pod when that is safe, in the way that its own manual gives", entry.Name)), true
@@ -112,6 +112,3 @@ func holdReason(stale stalePod) (plan.Verdict, bool) {
 	}
 	return plan.Verdict{}, false
 }
-
-// An unchanged manifest keeps the pod's UID, and the kubelet may then give it the old address again.
-const restartStaticPod = "on the node, edit its manifest, if only by adding an annotation, so that the kubelet makes a new pod"

@@ -21,7 +21,7 @@ import (
 type eviction struct {
 	fix     *plan.Fix
 	limiter *limiter
-	stale   stalePod
+	stale   *stalePod
 
 	// reusesSlot is set if the pod is a replacement whose slot is still held.
 	reusesSlot bool
@@ -29,7 +29,7 @@ type eviction struct {
 	refusal *refusal
 }
 
-func newEviction(l *limiter, stale stalePod, finding report.Finding) *plan.Fix {
+func newEviction(l *limiter, stale *stalePod, finding report.Finding) *plan.Fix {
 	pod := stale.pod
 	e := &eviction{limiter: l, stale: stale}
 	e.fix = &plan.Fix{
@@ -38,7 +38,7 @@ func newEviction(l *limiter, stale stalePod, finding report.Finding) *plan.Fix {
 		Flapping: plan.FlapKeys{Object: string(pod.Owner.UID) + "/" + pod.Node, Keys: []string{"pod"}},
 		Action:   "StaleAddress",
 		Urgent:   !pod.Ready, // removing it costs its owner nothing
-		Limiters: l.check.limitersOf(stale),
+		Limiters: l.check.limitersOf(*stale),
 		Recheck:  e.wouldStayAway,
 		Step:     e,
 	}
@@ -51,9 +51,9 @@ func evictionOf(fix *plan.Fix) *eviction { return fix.Step.(*eviction) }
 func (e *eviction) wouldStayAway(nodes cluster.NodeList) (plan.Verdict, bool) {
 	l := e.limiter
 	if l.placement == nil {
-		l.placement = newPlacement(l.roll.Owner, l.view, l.listed, nodes)
+		l.placement = newPlacement(l.roll.Owner, l.view, l.listed)
 	}
-	return l.placement.holdReason(e.stale.pod, nodes.Find(e.stale.pod.Node))
+	return l.placement.holdReason(e.stale.pod, nodes.Find(e.stale.pod.Node), nodes)
 }
 
 func (e *eviction) Prepare() error {
@@ -62,7 +62,7 @@ func (e *eviction) Prepare() error {
 	if e.reusesSlot {
 		return nil
 	}
-	return e.limiter.takeSlot(e.stale)
+	return e.limiter.takeSlot(*e.stale)
 }
 
 func (e *eviction) Apply(ctx context.Context) plan.Result {
@@ -170,7 +170,7 @@ func (e *eviction) confirmReturn(ctx context.Context, stale stalePod) (result pl
 		return plan.Result{Verdict: waitsForLowerPod(l.roll.Owner, lower)}, false
 	}
 	others := l.check.nodes.Except(stale.node.Name)
-	verdict, held := newPlacement(l.roll.Owner, view, l.listed, others).holdReason(stale.pod, stale.node)
+	verdict, held := newPlacement(l.roll.Owner, view, l.listed).holdReason(stale.pod, stale.node, others)
 	return plan.Result{Verdict: verdict}, !held
 }
 
@@ -189,7 +189,7 @@ func (e *eviction) Finish(result plan.Result) *plan.Plan {
 		l.check.journal.Add(e.stale.pod.Node, e.event())
 		l.roll.RefusedSince = time.Time{}
 		if e.reusesSlot {
-			l.renewSlot(e.stale)
+			l.renewSlot(*e.stale)
 		}
 		return nil
 	case result.MayHaveApplied:

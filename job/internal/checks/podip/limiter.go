@@ -1,7 +1,6 @@
 package podip
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -83,7 +82,7 @@ func (l *limiter) update(view ownerView) error {
 	for _, s := range l.roll.Slots {
 		if !view.has(s.Pod) {
 			evicted++
-			l.health.unhealed[s.Node] = cmp.Or(l.health.unhealed[s.Node], "evicted pod has no Ready replacement yet")
+			l.health.noteEviction(s.Node)
 		}
 	}
 	l.health.notReady = max(0, view.notReady()-evicted)
@@ -154,7 +153,7 @@ func (l *limiter) limit(stale stalePod) int {
 }
 
 func (l *limiter) Allows(fix *plan.Fix, starting int) bool {
-	stale := evictionOf(fix).stale
+	stale := *evictionOf(fix).stale
 	pod := stale.pod
 	taken := len(l.roll.Slots) + starting
 	switch {
@@ -187,7 +186,7 @@ func (l *limiter) expectsRelease() bool {
 
 func (l *limiter) Verdict(fix *plan.Fix) plan.Verdict {
 	owner := l.roll.Owner
-	stale := evictionOf(fix).stale
+	stale := *evictionOf(fix).stale
 	if l.pdb.blocks(l.expectsRelease()) {
 		return l.pdbVerdict()
 	}

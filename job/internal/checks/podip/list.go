@@ -62,6 +62,9 @@ func (c *podCheck) watchAddresses() {
 func (l *listing) add(pod *cluster.Pod, choice selection.Choice) {
 	l.texts.share(pod)
 	l.pods = append(l.pods, pod)
+	if neighbours := l.liveOn[pod.Node]; len(neighbours) > 0 {
+		pod.Node = neighbours[0].Node // one copy of the name
+	}
 	if pod.Live() {
 		l.liveOn[pod.Node] = append(l.liveOn[pod.Node], pod)
 	}

@@ -3,7 +3,6 @@ package podip
 import (
 	"fmt"
 	"slices"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -37,23 +36,23 @@ type placement struct {
 	// template is empty if the owner could not be read.
 	template corev1.PodSpec
 	affinity nodeaffinity.RequiredNodeAffinity
-	// fitsElsewhere reports whether a replica could run on a node other than its own.
-	fitsElsewhere func() bool
+	siblings []*cluster.Pod
+	// spareNode is the result of hasSpareNode, once that was needed.
+	spareNode *bool
 }
 
-// newPlacement takes the owner's pods, and all the nodes.
-func newPlacement(owner cluster.Owner, view ownerView, pods []*cluster.Pod, nodes cluster.NodeList) *placement {
-	p := &placement{owner: owner, view: view}
+// newPlacement takes the owner's pods.
+func newPlacement(owner cluster.Owner, view ownerView, pods []*cluster.Pod) *placement {
+	p := &placement{owner: owner, view: view, siblings: pods}
 	if view.workload != nil {
 		p.template = view.workload.template
 	}
 	p.affinity = nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: p.template})
-	p.fitsElsewhere = sync.OnceValue(func() bool { return p.hasSpareNode(pods, nodes) })
 	return p
 }
 
-// holdReason says why the pod would not come back, if it would not.
-func (p *placement) holdReason(pod *cluster.Pod, node *cluster.Node) (plan.Verdict, bool) {
+// holdReason says why the pod would not come back, if it would not. Each call must give the same nodes.
+func (p *placement) holdReason(pod *cluster.Pod, node *cluster.Node, nodes cluster.NodeList) (plan.Verdict, bool) {
 	isDaemonSet := p.owner.Kind == daemonSetKind
 	if !isWorkload(p.owner) || !isDaemonSet && p.template.NodeName != "" {
 		return plan.Verdict{}, false // it cannot be asked, or does without the scheduler
@@ -66,7 +65,7 @@ func (p *placement) holdReason(pod *cluster.Pod, node *cluster.Node) (plan.Verdi
 	// A DaemonSet deletes its pod from a node that it no longer selects, so that costs nothing.
 	selected := isDaemonSet || p.selects(node)
 	switch {
-	case len(taints) == 0 && selected, !isDaemonSet && p.fitsElsewhere():
+	case len(taints) == 0 && selected, !isDaemonSet && p.fitsElsewhere(nodes):
 		return plan.Verdict{}, false
 	case p.view.forbidden:
 		detail := fmt.Sprintf("the node is tainted, and nodemend may not get %s.apps to see whether the pod would come back", workloadResources[p.owner.Kind])
@@ -113,15 +112,23 @@ func (p *placement) selects(node *cluster.Node) bool {
 	return err == nil && matches
 }
 
+// fitsElsewhere reports whether a replica could run on a node other than its own.
+func (p *placement) fitsElsewhere(nodes cluster.NodeList) bool {
+	if p.spareNode == nil {
+		p.spareNode = new(p.hasSpareNode(nodes))
+	}
+	return *p.spareNode
+}
+
 // hasSpareNode errs towards no: a claimed volume may be tied to its node, and a
 // template with host ports or anti-affinity needs a node to itself.
-func (p *placement) hasSpareNode(pods []*cluster.Pod, nodes cluster.NodeList) bool {
+func (p *placement) hasSpareNode(nodes cluster.NodeList) bool {
 	if p.view.workload == nil || p.view.workload.claimsVolume {
 		return false
 	}
 	occupied := map[string]bool{}
 	if p.view.workload.needsOwnNode {
-		for _, pod := range pods {
+		for _, pod := range p.siblings {
 			occupied[pod.Node] = true
 		}
 	}

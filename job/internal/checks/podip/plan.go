@@ -11,26 +11,28 @@ import (
 
 // Plan gives each stale pod a fix, or the reason why it has none.
 func (c *podCheck) Plan() plan.Plan {
+	examined := c.examined // so that Examined does not keep the pods in memory
 	p := plan.Plan{
 		Waiting:  c.waitingFor,
 		Warnings: slices.Concat(c.warnings, suspectWarnings(c.suspects)),
 		Scanned:  report.Scanned{Pods: c.scanned},
 		Partial:  c.selection.IsPartial(),
 		Basis:    c.selection.Digest(),
-		Examined: func(f report.Finding) bool { return c.examined[podName{f.Namespace, f.Name}] },
+		Examined: func(f report.Finding) bool { return examined[podName{f.Namespace, f.Name}] },
 		Awaited:  c.awaited,
 	}
 	hasFix := map[*limiter]bool{}
-	for _, stale := range c.stale {
+	workloads := map[string]string{}
+	for i, stale := range c.stale {
 		finding := plan.About(stale.pod.Ref(), report.CheckPodIP, stale.code, stale.pod.Node, stale.message)
-		finding.Workload = stale.pod.Workload()
+		finding.Workload = firstCopy(workloads, stale.pod.Workload())
 		if verdict, held := c.holdReason(stale); held {
 			p.Hold(verdict, finding)
 			continue
 		}
 		l := c.limiterOf(stale.pod)
 		hasFix[l] = true
-		p.Fixes = append(p.Fixes, newEviction(l, stale, finding))
+		p.Fixes = append(p.Fixes, newEviction(l, &c.stale[i], finding))
 	}
 	c.noteWhatIsLeft()
 	for _, l := range c.sortedLimiters() {

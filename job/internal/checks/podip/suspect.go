@@ -5,6 +5,7 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/address"
 	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/plan"
 	"github.com/nodemend/nodemend/job/internal/shell"
 	"github.com/nodemend/nodemend/report"
 )
@@ -52,7 +53,7 @@ func (s suspect) howToCheck() string {
 
 func (s suspect) whatToDo() string {
 	if s.pod.Mirror {
-		return "if not, or to end this warning, " + restartStaticPod
+		return "if not, or to end this warning, " + plan.RestartStaticPod
 	}
 	return shell.Sprintf("if not, or to end this warning, select it with restart: on-move, or recreate it: kubectl -n %s delete pod %s", s.pod.Namespace, s.pod.Name)
 }

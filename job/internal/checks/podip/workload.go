@@ -28,22 +28,33 @@ type workloadPods struct {
 type podHealth struct {
 	// notReady counts the pods that are out without a slot.
 	notReady int
-	// unhealed says, by node, what is still wrong there.
+	// unhealed says, by node, what is still wrong there. It is nil unless some entry has "after".
 	unhealed map[string]string
 }
 
-func (c *podCheck) healthOf(pods []*cluster.Pod) podHealth {
-	health := podHealth{unhealed: map[string]string{}}
+func (c *podCheck) healthOf(pods []*cluster.Pod) (health podHealth) {
+	if slices.ContainsFunc(c.selection.Entries(), func(entry *policy.Workload) bool { return len(entry.After) > 0 }) {
+		health.unhealed = map[string]string{}
+	}
 	for _, pod := range pods {
 		if !pod.Ready {
 			health.notReady++
-			health.unhealed[pod.Node] = "pod " + pod.Name + " is not Ready"
 		}
-		if c.isStale[pod.UID] {
+		switch {
+		case health.unhealed == nil:
+		case c.isStale[pod.UID]:
 			health.unhealed[pod.Node] = "pod " + pod.Name + " is stale"
+		case !pod.Ready:
+			health.unhealed[pod.Node] = "pod " + pod.Name + " is not Ready"
 		}
 	}
 	return health
+}
+
+func (h podHealth) noteEviction(node string) {
+	if h.unhealed != nil && h.unhealed[node] == "" {
+		h.unhealed[node] = "evicted pod has no Ready replacement yet"
+	}
 }
 
 // groupByEntry follows openLimiters.
