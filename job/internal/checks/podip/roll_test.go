@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -215,4 +216,21 @@ func TestAFailingFixStarvesNoOther(t *testing.T) {
 	}
 	checktest.WantEqual(t, "order", strings.Join(tried, " "), "n1 n2 n3 n1")
 	s.WantNode("n3", checktest.Labels{"tier": "gold"})
+}
+
+// The server checks no name in an owner reference.
+func TestAnOwnersNameIsQuotedInASuggestedCommand(t *testing.T) {
+	t.Parallel()
+	s := checktest.New(t)
+	owner := metav1.OwnerReference{APIVersion: "acme.example/v1", Kind: "Fleet", Name: "a; echo $(date)", UID: "fleet-1", Controller: new(true)}
+	for _, name := range []string{"1", "2"} {
+		s.Add(checktest.NodeAt("n"+name, "10.0.1."+name), lab.Pod{
+			Name: "p" + name, Node: "n" + name, IPs: []string{"10.0.0." + name},
+			Edit: func(pod *corev1.Pod) { pod.OwnerReferences = []metav1.OwnerReference{owner} },
+		})
+	}
+	evictOne(s)
+	s.Advance(10 * time.Minute)
+	r := s.Run().Want(report.StatusAttention, "p2 stale-pod-ip manual replacement-unready")
+	s.WantText(r.Findings[0].Hint, `describe fleet 'a; echo $(date)';`)
 }
