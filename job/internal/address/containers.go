@@ -80,32 +80,45 @@ const (
 // See notes the containers of the node's pods. With keepUnlisted, it keeps what it
 // knows of other pods, which a run with another selector may be relying on.
 func (r *Record) See(pods []*cluster.Pod, keepUnlisted bool) {
-	podRecords := map[id]podRecord{}
-	containers := map[id]containerRecord{}
-	if keepUnlisted && len(r.Pods) < maxPods && len(r.Containers) < 2*maxPods {
-		maps.Copy(podRecords, r.Pods)
-		maps.Copy(containers, r.Containers)
-	}
+	keepUnlisted = keepUnlisted && len(r.Pods) < maxPods && len(r.Containers) < 2*maxPods
+	listed := make([]id, 0, 16) // stays on the stack
 	for _, pod := range pods {
 		if len(pod.AddressReaders) > 0 {
-			podRecords[shortID(string(pod.UID))] = r.seePod(pod, containers)
+			listed = r.seePod(pod, listed)
 		}
 	}
-
-	samePod := func(a, b podRecord) bool {
-		return a.Rebooted == b.Rebooted && a.Next.Unknown == b.Next.Unknown && slices.Equal(a.Next.Addresses, b.Next.Addresses)
+	if !keepUnlisted {
+		before := len(r.Pods) + len(r.Containers)
+		slices.Sort(listed)
+		keepOnly(r.Pods, listed)
+		keepOnly(r.Containers, listed)
+		r.changed = r.changed || len(r.Pods)+len(r.Containers) < before
 	}
-	sameContainer := func(_, _ containerRecord) bool { return true } // See changes no known one
-	if !maps.EqualFunc(podRecords, r.Pods, samePod) || !maps.EqualFunc(containers, r.Containers, sameContainer) {
-		r.changed = true
-	}
-	r.Pods = podRecords
-	r.Containers = containers
 }
 
-// seePod adds the pod's containers, and returns what the next run must know of the pod.
-func (r *Record) seePod(pod *cluster.Pod, containers map[id]containerRecord) podRecord {
-	record, known := r.Pods[shortID(string(pod.UID))]
+func keepOnly[T any](all map[id]T, sorted []id) {
+	maps.DeleteFunc(all, func(key id, _ T) bool {
+		_, found := slices.BinarySearch(sorted, key)
+		return !found
+	})
+}
+
+func setByID[T any](all *map[id]T, key id, value T) {
+	if *all == nil {
+		*all = map[id]T{}
+	}
+	(*all)[key] = value
+}
+
+func (p podRecord) sameAs(other podRecord) bool {
+	return p.Rebooted == other.Rebooted && p.Next.Unknown == other.Next.Unknown && slices.Equal(p.Next.Addresses, other.Next.Addresses)
+}
+
+// seePod notes the pod and its new containers, and appends the ids of the pod and of all its containers.
+func (r *Record) seePod(pod *cluster.Pod, listed []id) []id {
+	podID := shortID(string(pod.UID))
+	before, known := r.Pods[podID]
+	record := before
 	if !known {
 		record.Next = r.sinceCreationOf(pod)
 		record.Rebooted = r.mayHaveRebooted
@@ -125,8 +138,10 @@ func (r *Record) seePod(pod *cluster.Pod, containers map[id]containerRecord) pod
 		container, seen := r.Containers[key]
 		if !seen {
 			container = r.newContainer(pod, reader, record.Next.with(r.Addresses).with(reported))
+			setByID(&r.Containers, key, container)
+			r.changed = true
 		}
-		containers[key] = container
+		listed = append(listed, key)
 		allInThisBoot = allInThisBoot && container.Boot == thisBoot
 	}
 
@@ -134,7 +149,11 @@ func (r *Record) seePod(pod *cluster.Pod, containers map[id]containerRecord) pod
 		record = podRecord{}
 	}
 	record.Next = record.Next.with(reported.Without(r.Addresses))
-	return record
+	if !known || !record.sameAs(before) {
+		setByID(&r.Pods, podID, record)
+		r.changed = true
+	}
+	return append(listed, podID)
 }
 
 func (r *Record) sinceCreationOf(pod *cluster.Pod) candidates {

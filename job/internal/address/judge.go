@@ -21,7 +21,7 @@ type Environment struct {
 func (r *Record) Judge(pod *cluster.Pod, current Set) (worst *Environment) {
 	for _, reader := range pod.AddressReaders {
 		container, seen := r.Containers[idOf(pod, reader)]
-		if !seen || !reader.InEffect {
+		if !seen || !reader.InEffect || container.isCurrent(current) {
 			continue
 		}
 		if lost := container.provenLost(current); len(lost) > 0 {
@@ -34,6 +34,11 @@ func (r *Record) Judge(pod *cluster.Pod, current Set) (worst *Environment) {
 		}
 	}
 	return worst
+}
+
+// isCurrent reports whether the node has every address that the container could have taken.
+func (c containerRecord) isCurrent(current Set) bool {
+	return !c.Unknown && len(c.Took.Without(current)) == 0 && len(c.Perhaps.Without(current)) == 0
 }
 
 // provenLost returns the candidates of each family in which the node has none of them left.

@@ -20,8 +20,6 @@ type Move struct {
 	At time.Time
 	// Left are the addresses that the latest took away, if this pass is the first to see it.
 	Left Set
-	// RegisteredAgain is set if this pass found the latest together with a new Node of that name.
-	RegisteredAgain bool
 	// Rebooted is set if this pass also saw, or may have missed, a reboot.
 	Rebooted bool
 }
@@ -59,13 +57,13 @@ func (r *Record) Lost(node *cluster.Node) (lost Set) {
 }
 
 // noteMove follows a change of the list of addresses, which was previous since that time.
-func (r *Record) noteMove(node *cluster.Node, previous Set, since time.Time) {
+func (r *Record) noteMove(node *cluster.Node, previous Set, since time.Time, registeredAgain bool) {
 	r.left = r.Lost(node).Where(func(address netip.Addr) bool { return previous.Has(address) })
 	switch {
 	case len(r.left) == 0:
 	case r.last.Unknown:
 		r.Move = &moveRecord{At: since, Unsure: true}
-	case r.registeredAgain:
+	case registeredAgain:
 		// The pods of the new Node never knew the old address.
 		r.Move = &moveRecord{At: node.Created}
 	default:

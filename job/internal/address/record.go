@@ -40,7 +40,6 @@ type Record struct {
 	// left are the addresses of a move that this run found, after it had listed its pods if movedUnderAllPods.
 	left              Set
 	movedUnderAllPods bool
-	registeredAgain   bool
 	changed           bool
 }
 
@@ -129,7 +128,7 @@ func (r *Record) advance(node *cluster.Node, now time.Time, missedChanges bool) 
 		return
 	}
 	uid := shortID(string(node.UID))
-	r.registeredAgain = r.Node != "" && r.Node != uid
+	registeredAgain := r.Node != "" && r.Node != uid
 	r.changed = r.changed || r.Node != uid
 	r.Node = uid
 	if previous, since := r.Addresses, r.Since; !slices.Equal(current, previous) {
@@ -137,7 +136,7 @@ func (r *Record) advance(node *cluster.Node, now time.Time, missedChanges bool) 
 		r.closeList(now)
 		r.Addresses = current
 		r.Since = now
-		r.noteMove(node, previous, since)
+		r.noteMove(node, previous, since, registeredAgain)
 	}
 }
 

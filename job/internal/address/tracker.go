@@ -85,10 +85,7 @@ func (t *Tracker) updatePresent(nodes cluster.NodeList) (firstErr error) {
 			t.watcher.SeeNode(node, &record)
 		}
 		if record.Move != nil {
-			t.moves[node.Name] = Move{
-				Lost: record.Lost(node), At: record.Move.At, Left: record.left,
-				RegisteredAgain: record.registeredAgain && len(record.left) > 0, Rebooted: record.mayHaveRebooted,
-			}
+			t.moves[node.Name] = Move{Lost: record.Lost(node), At: record.Move.At, Left: record.left, Rebooted: record.mayHaveRebooted}
 		}
 		if !record.changed {
 			continue
@@ -117,8 +114,8 @@ func (t *Tracker) updatePresent(nodes cluster.NodeList) (firstErr error) {
 }
 
 func (t *Tracker) updateAbsent(nodes cluster.NodeList) {
-	for _, name := range t.table.Names() {
-		if nodes.Find(name) != nil || t.watcher != nil && t.watcher.HasPodsOn(name) {
+	for _, name := range t.table.NamesWhere(func(name string) bool { return nodes.Find(name) == nil }) {
+		if t.watcher != nil && t.watcher.HasPodsOn(name) {
 			continue
 		}
 		switch record, _ := t.table.Get(name); {

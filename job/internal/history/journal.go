@@ -84,8 +84,8 @@ func (j *Journal) unchangedSince(node string) seconds {
 
 // load takes a record that does not decode for an absent one.
 func (j *Journal) load(node string) (r record, found bool) {
-	text, found := j.table.Get(node)
-	if !found || json.Unmarshal(text, &r) != nil || r.Since == 0 && len(r.Entries) == 0 {
+	text := j.table.Encoded(node)
+	if text == "" || json.Unmarshal([]byte(text), &r) != nil || r.Since == 0 && len(r.Entries) == 0 {
 		return record{}, false
 	}
 	return r, true

@@ -74,7 +74,7 @@ func (t Table[T]) CountChange(name string) {
 	maps.Copy(counts, s.counts)
 	counts[t.section] = t.ledger.noted[countKey(t.section, i)]
 	// A shard that cannot take the count stays outdated, which is the safe side.
-	_, err := t.ledger.set(countSection, countNames()[i], cluster.JSON(counts))
+	_, err := t.ledger.set(countSection, countNames()[i], string(cluster.JSON(counts)))
 	if err == nil {
 		s.counts = counts
 		s.changed = true

@@ -63,9 +63,9 @@ func (l *Ledger) Load(object *corev1.ConfigMap) {
 		if s.name == object.Name {
 			s.load(object)
 			for _, section := range s.sections {
-				for name := range section {
-					if l.shardOf(name) != s {
-						s.markDamaged(fmt.Errorf("record %q belongs in %s", name, l.shardOf(name).name))
+				for _, record := range section {
+					if home := l.shardOf(record.name); home != s {
+						s.markDamaged(fmt.Errorf("record %q belongs in %s", record.name, home.name))
 					}
 				}
 			}

@@ -9,13 +9,10 @@ const Shards = shardCount
 func ShardOf(name string) int { return shardIndex(name) }
 
 // BytesIn returns what the section takes of a shard.
-func (t Table[T]) BytesIn(shard int) (bytes int) {
+func (t Table[T]) BytesIn(shard int) int {
 	t.ledger.mu.Lock()
 	defer t.ledger.mu.Unlock()
-	for name, record := range t.ledger.shards[shard].sections[t.section] {
-		bytes += sizeOf(name, record)
-	}
-	return bytes
+	return t.ledger.shards[shard].sections[t.section].bytes()
 }
 
 // SizesIn returns the bytes of each of the section's records in a shard.
@@ -23,8 +20,8 @@ func (t Table[T]) SizesIn(shard int) map[string]int {
 	t.ledger.mu.Lock()
 	defer t.ledger.mu.Unlock()
 	sizes := map[string]int{}
-	for name, record := range t.ledger.shards[shard].sections[t.section] {
-		sizes[name] = sizeOf(name, record)
+	for _, record := range t.ledger.shards[shard].sections[t.section] {
+		sizes[record.name] = sizeOf(record.name, record.text)
 	}
 	return sizes
 }
@@ -34,7 +31,7 @@ func (t Table[T]) KnownElsewhere(name string) bool {
 	t.ledger.mu.Lock()
 	defer t.ledger.mu.Unlock()
 	for section, all := range t.ledger.shardOf(name).sections {
-		if section != t.section && all[name] != nil {
+		if section != t.section && all.find(name) != "" {
 			return true
 		}
 	}

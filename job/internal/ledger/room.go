@@ -64,20 +64,20 @@ func (l *Ledger) UseNodes(exists func(name string) bool) {
 
 func (l *Ledger) hasDeparted(name string) bool { return l.nodeExists != nil && !l.nodeExists(name) }
 
-// set stores a record, or removes it if it is nil, and reports whether that changed anything.
-func (l *Ledger) set(section Section, name string, record json.RawMessage) (changed bool, err error) {
+// set stores a record, or removes it if its text is empty, and reports whether that changed anything.
+func (l *Ledger) set(section Section, name, record string) (changed bool, err error) {
 	s := l.shardOf(name)
-	old := s.sections[section][name]
+	old := s.sections[section].find(name)
 	limit := limitsOf(section)
 	growth := sizeOf(name, record) - sizeOf(name, old)
-	if section == nodeSection && old != nil && growth <= smallGrowth {
+	if section == nodeSection && old != "" && growth <= smallGrowth {
 		limit.shard += roomForSmallGrowth
 	}
 	lacking := s.bytes + growth - limit.shard
 	switch {
 	case s.damage != nil:
 		return false, s.damage
-	case slices.Equal(old, record):
+	case old == record:
 		return false, nil
 	case len(record) > limit.record:
 		return false, fmt.Errorf("the record of %s is %w: %d bytes, and the limit is %d", name, ErrTooLarge, len(record), limit.record)
@@ -114,21 +114,21 @@ func (l *Ledger) expendableFor(section Section, name string) (all []expendable) 
 
 // largestFirst is the order that frees room at the cost of the fewest records.
 func (s *shard) largestFirst(section Section) (names []string) {
-	stored := s.sections[section]
-	for name := range stored {
-		names = append(names, name)
+	stored := slices.Clone(s.sections[section])
+	slices.SortStableFunc(stored, func(a, b namedText) int { return len(b.text) - len(a.text) })
+	for _, record := range stored {
+		names = append(names, record.name)
 	}
-	slices.SortFunc(names, func(a, b string) int { return cmp.Or(len(stored[b])-len(stored[a]), cmp.Compare(a, b)) })
 	return names
 }
 
 func (l *Ledger) departedOldestFirst(s *shard) (names []string) {
 	goneAt := map[string]time.Time{}
 	for _, section := range sectionsOfNode {
-		for name, text := range s.sections[section] {
-			if _, seen := goneAt[name]; !seen && l.hasDeparted(name) {
-				goneAt[name] = goneAtOf(text)
-				names = append(names, name)
+		for _, record := range s.sections[section] {
+			if _, seen := goneAt[record.name]; !seen && l.hasDeparted(record.name) {
+				goneAt[record.name] = goneAtOf(record.text)
+				names = append(names, record.name)
 			}
 		}
 	}
@@ -137,11 +137,11 @@ func (l *Ledger) departedOldestFirst(s *shard) (names []string) {
 }
 
 // goneAtOf takes a departure that is not recorded yet for the latest of all.
-func goneAtOf(text json.RawMessage) time.Time {
+func goneAtOf(text string) time.Time {
 	var record struct {
 		GoneAt time.Time `json:"goneAt"`
 	}
-	if json.Unmarshal(text, &record) != nil || record.GoneAt.IsZero() {
+	if json.Unmarshal([]byte(text), &record) != nil || record.GoneAt.IsZero() {
 		return time.Date(9999, time.January, 1, 0, 0, 0, 0, time.UTC)
 	}
 	return record.GoneAt
@@ -151,7 +151,7 @@ func goneAtOf(text json.RawMessage) time.Time {
 func (s *shard) free(bytes int, candidates []expendable) bool {
 	for i, candidate := range candidates {
 		for _, section := range candidate.sections {
-			bytes -= sizeOf(candidate.name, s.sections[section][candidate.name])
+			bytes -= s.sizeOf(section, candidate.name)
 		}
 		if bytes <= 0 {
 			s.remove(candidates[:i+1])
@@ -164,7 +164,7 @@ func (s *shard) free(bytes int, candidates []expendable) bool {
 func (s *shard) remove(all []expendable) {
 	for _, one := range all {
 		for _, section := range one.sections {
-			s.put(section, one.name, nil)
+			s.put(section, one.name, "")
 		}
 	}
 }

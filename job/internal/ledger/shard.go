@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -31,9 +30,6 @@ var ErrTooLarge = errors.New("too large for the ledger")
 type DamageError struct{ text string }
 
 func (e *DamageError) Error() string { return e.text }
-
-// records are one section's records in one shard, by name.
-type records map[string]json.RawMessage
 
 // shard is one ConfigMap. It keeps sections that this version does not know as they are.
 type shard struct {
@@ -87,15 +83,13 @@ func (s *shard) load(object *corev1.ConfigMap) {
 			continue
 		}
 		name, isSection := strings.CutSuffix(key, sectionSuffix)
-		var section records
-		if !isSection || json.Unmarshal([]byte(object.Data[key]), &section) != nil || section == nil {
+		section, isObject := parseRecords(object.Data[key])
+		if !isSection || !isObject {
 			s.markDamaged(fmt.Errorf("%s is not a JSON object of records", key))
 			return
 		}
 		s.sections[Section(name)] = section
-		for name, record := range section {
-			s.bytes += sizeOf(name, record)
-		}
+		s.bytes += section.bytes()
 	}
 }
 
@@ -105,40 +99,21 @@ func (s *shard) keepMetadata(object *corev1.ConfigMap) {
 	s.stored.ManagedFields = nil
 }
 
-// sizeOf counts a record with its name and punctuation.
-func sizeOf(name string, record json.RawMessage) int {
-	if record == nil {
-		return 0
-	}
-	return len(name) + len(record) + len("\"\":,\n")
+// put stores a record, or removes it if its text is empty, whatever the room.
+func (s *shard) put(section Section, name, text string) {
+	s.bytes += sizeOf(name, text) - s.sizeOf(section, name)
+	s.sections[section] = s.sections[section].with(name, text)
 }
 
-// put stores a record, or removes it if it is nil, whatever the room.
-func (s *shard) put(section Section, name string, record json.RawMessage) {
-	s.bytes += sizeOf(name, record) - sizeOf(name, s.sections[section][name])
-	switch {
-	case record == nil:
-		delete(s.sections[section], name)
-	case s.sections[section] == nil:
-		s.sections[section] = records{name: record}
-	default:
-		s.sections[section][name] = record
-	}
+func (s *shard) sizeOf(section Section, name string) int {
+	return sizeOf(name, s.sections[section].find(name))
 }
 
-// data puts each record on a line of its own, so that a person can find and mend one.
 func (s *shard) data() map[string]string {
 	data := map[string]string{formatKey: strconv.Itoa(format)}
 	for name, section := range s.sections {
-		var text strings.Builder
-		separator := "{\n"
-		for _, record := range slices.Sorted(maps.Keys(section)) {
-			quoted, _ := json.Marshal(record) // a string always encodes
-			_, _ = fmt.Fprintf(&text, "%s%s:%s", separator, quoted, section[record])
-			separator = ",\n"
-		}
 		if len(section) > 0 {
-			data[string(name)+sectionSuffix] = text.String() + "\n}\n"
+			data[string(name)+sectionSuffix] = section.encode()
 		}
 	}
 	return data

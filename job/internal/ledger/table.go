@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	jsoniter "github.com/json-iterator/go"
 )
 
 // Section names one kind of record. What a record holds is up to the section's user.
@@ -29,25 +31,56 @@ func (t Table[T]) Get(name string) (record T, found bool) {
 }
 
 func (t Table[T]) decode(s *shard, name string) (record T, found bool) {
-	text, found := s.sections[t.section][name]
-	if !found || s.damage != nil {
+	encoded := t.encoded(s, name)
+	record, found = encoded.Decode()
+	if !found && encoded != "" {
+		s.markDamaged(fmt.Errorf("record %q of %s%s does not decode", name, t.section, sectionSuffix))
+	}
+	return record, found
+}
+
+// Encoded is a record as it was stored at one moment. It takes no memory while the ledger holds the same.
+type Encoded[T any] string
+
+// Encoded is [Table.Get] for a record that is needed later.
+func (t Table[T]) Encoded(name string) Encoded[T] {
+	t.ledger.mu.Lock()
+	defer t.ledger.mu.Unlock()
+	return t.encoded(t.ledger.shardOf(name), name)
+}
+
+func (t Table[T]) encoded(s *shard, name string) Encoded[T] {
+	if s.damage != nil {
+		return ""
+	}
+	return Encoded[T](s.sections[t.section].find(name))
+}
+
+// Decode returns the zero record if there was none, or if it does not decode.
+func (e Encoded[T]) Decode() (record T, ok bool) {
+	if e == "" {
 		return record, false
 	}
 	var decoded *T
-	if err := json.Unmarshal(text, &decoded); err != nil || decoded == nil {
-		s.markDamaged(fmt.Errorf("record %q of %s%s does not decode", name, t.section, sectionSuffix))
+	// Every run decodes several records for each node, which is too slow with encoding/json. That has checked the syntax.
+	if err := jsoniter.ConfigCompatibleWithStandardLibrary.UnmarshalFromString(string(e), &decoded); err != nil || decoded == nil {
 		return record, false
 	}
 	return *decoded, true
 }
 
 // Names lists the records outside damaged shards, in order.
-func (t Table[T]) Names() (names []string) {
+func (t Table[T]) Names() []string { return t.NamesWhere(func(string) bool { return true }) }
+
+// NamesWhere is [Table.Names] for the names that keep accepts. keep must not use the ledger.
+func (t Table[T]) NamesWhere(keep func(name string) bool) (names []string) {
 	t.ledger.mu.Lock()
 	defer t.ledger.mu.Unlock()
 	for _, s := range t.ledger.shards {
-		if s.damage == nil {
-			names = slices.AppendSeq(names, maps.Keys(s.sections[t.section]))
+		for _, record := range s.sections[t.section] {
+			if s.damage == nil && keep(record.name) {
+				names = append(names, record.name)
+			}
 		}
 	}
 	slices.Sort(names)
@@ -71,7 +104,7 @@ func (t Table[T]) All() map[string]T {
 func (t Table[T]) Bytes(name string) int {
 	t.ledger.mu.Lock()
 	defer t.ledger.mu.Unlock()
-	return sizeOf(name, t.ledger.shardOf(name).sections[t.section][name])
+	return t.ledger.shardOf(name).sizeOf(t.section, name)
 }
 
 // Put stores a record, for which expendable ones may have to go: see room.go. It fails with [ErrTooLarge] or a [*DamageError].
@@ -80,17 +113,17 @@ func (t Table[T]) Put(name string, record T) error {
 	if err != nil {
 		return err
 	}
-	return t.set(name, text, true)
+	return t.set(name, string(text), true)
 }
 
 // Delete removes a record, unless its shard is damaged.
-func (t Table[T]) Delete(name string) { _ = t.set(name, nil, true) }
+func (t Table[T]) Delete(name string) { _ = t.set(name, "", true) }
 
 // Expire removes a record that has merely grown old. That causes no write of its
 // own, so a quiet cluster stays quiet; the record goes when its shard is next saved.
-func (t Table[T]) Expire(name string) { _ = t.set(name, nil, false) }
+func (t Table[T]) Expire(name string) { _ = t.set(name, "", false) }
 
-func (t Table[T]) set(name string, text json.RawMessage, worthSaving bool) error {
+func (t Table[T]) set(name, text string, worthSaving bool) error {
 	t.ledger.mu.Lock()
 	defer t.ledger.mu.Unlock()
 	s := t.ledger.shardOf(name)

@@ -24,16 +24,24 @@ func (k Key) MarshalText() ([]byte, error) {
 	return []byte(text), nil
 }
 
-// UnmarshalText reads what [Key.MarshalText] writes, and nothing else.
+// UnmarshalText is [Parse].
 func (k *Key) UnmarshalText(text []byte) error {
-	field, id, _ := strings.Cut(string(text), ":")
+	key, err := Parse(string(text))
+	if err == nil {
+		*k = key
+	}
+	return err
+}
+
+// Parse reads what [Key.MarshalText] writes, and nothing else.
+func Parse(text string) (Key, error) {
+	field, id, _ := strings.Cut(text, ":")
 	name, effect, hasEffect := strings.Cut(id, ":")
 	key := Key{Field: report.Field(field), Name: name, Effect: corev1.TaintEffect(effect)}
 	if !key.wellFormed() || hasEffect && effect == "" {
-		return malformed(string(text))
+		return Key{}, malformed(text)
 	}
-	*k = key
-	return nil
+	return key, nil
 }
 
 func (k Key) wellFormed() bool {

@@ -2,7 +2,6 @@ package track
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -27,6 +26,9 @@ type History struct {
 	table ledger.Table[fixTimes]
 	// oldest is the last second that no longer counts.
 	oldest int64
+	// lastObject and lastKeys spare a check that asks about each key of an object from decoding its record each time.
+	lastObject string
+	lastKeys   fixTimes
 }
 
 // OpenHistory decodes nothing: most runs ask about no object.
@@ -35,6 +37,9 @@ func OpenHistory(l *ledger.Ledger, now time.Time) *History {
 }
 
 func (h *History) recent(object string) fixTimes {
+	if h.lastKeys != nil && h.lastObject == object {
+		return h.lastKeys
+	}
 	stored, _ := h.table.Get(object)
 	keys := fixTimes{}
 	for key, times := range stored {
@@ -42,6 +47,7 @@ func (h *History) recent(object string) fixTimes {
 			keys[key] = times
 		}
 	}
+	h.lastObject, h.lastKeys = object, keys
 	return keys
 }
 
@@ -51,8 +57,10 @@ func ExpireHistory(l *ledger.Ledger, clock ledger.Clock) {
 	for _, name := range table.Names() {
 		keys, _ := table.Get(name)
 		var latest int64
-		for _, at := range slices.Concat(slices.Collect(maps.Values(keys))...) {
-			latest = max(latest, at)
+		for _, times := range keys {
+			for _, at := range times {
+				latest = max(latest, at)
+			}
 		}
 		if clock.Passed(flapWindow, time.Unix(latest, 0)) {
 			table.Expire(name)
@@ -67,6 +75,7 @@ func (h *History) Record(flap plan.FlapKeys, now time.Time) {
 		keys[key] = append(keys[key], now.Unix())
 	}
 	_ = h.table.Put(flap.Object, keys) // without room for it, flapping is only noticed later
+	h.lastKeys = nil
 }
 
 // Flapping returns the verdict on a fix of which some key keeps being undone.

@@ -71,8 +71,9 @@ type metadataCheck struct {
 	evictions       evictions
 
 	// Plan fills in these. brake is the verdict on disruptive edits, or nil.
-	machines machines
-	brake    *plan.Verdict
+	machines  machines
+	brake     *plan.Verdict
+	allowance allowance
 }
 
 func newCheck(handle check.Handle, options Options) *metadataCheck {

@@ -32,7 +32,7 @@ func enforce(key nodekey.Key, s keyState, candidates []candidate, onceApplied bo
 // newClaim returns the claim that comes with writing a key. What the key held
 // before any policy is kept through later repairs and changes of owner.
 func newClaim(key nodekey.Key, s keyState, winner candidate, policies *policy.Set) *claim {
-	next := &claim{Policy: winner.Policy, Value: *winner.value, Replaced: s.value}
+	next := &claim{Policy: winner.Policy, Value: claimedForm(*winner.value), Replaced: s.value}
 	if s.claim == nil || key == nodekey.Cordon {
 		return next
 	}
@@ -41,7 +41,7 @@ func newClaim(key nodekey.Key, s keyState, winner candidate, policies *policy.Se
 	if next.Displaced != nil && policies.HasRules(next.Displaced.Policy) {
 		next.Displaced = nil
 	} else if next.Displaced == nil && !policies.HasRules(s.claim.Policy) {
-		next.Displaced = s.claim
+		next.Displaced = s.claim.whole(s.value)
 	}
 	return next
 }
@@ -60,7 +60,8 @@ func release(s keyState, policies *policy.Set) keyState {
 
 // previous returns what the key goes back to without this claim, and whose it is then.
 func (c *claim) previous() keyState {
-	if c.Displaced != nil {
+	// The first release displaces a fingerprint as if it were the value.
+	if c.Displaced != nil && !c.Displaced.hasFingerprint() {
 		return keyState{value: &c.Displaced.Value, claim: c.Displaced}
 	}
 	return keyState{value: c.Replaced}
@@ -68,7 +69,7 @@ func (c *claim) previous() keyState {
 
 // dropStaleClaim ends the claim on a key that someone else has changed or removed.
 func dropStaleClaim(s keyState) keyState {
-	if s.claim != nil && !ptr.Equal(s.value, &s.claim.Value) {
+	if s.claim != nil && !s.claim.isFor(s.value) {
 		s.claim = nil
 	}
 	return s

@@ -51,10 +51,10 @@ func decide(in nodeInput, holds holds) decision {
 	taintEdits, taintHeld := holds.splitPendingTaint(in.node, held, waiting.reason(&in))
 
 	// 4. The new record.
-	left := stillLacking(former.restorable.left, in.live, edits)
+	left := stillLacking(former.restorable.left, in.node, edits)
 	outcome := withoutHeld(desired, held)
 	unpatched, patched := newRecords(&in, outcome, edits, former.restorable, left, former.stillWaiting(waiting))
-	renamed := len(waiting.renamed) > 0 || len(stillLacking(former.renamed.left, in.live, edits)) > 0
+	renamed := len(waiting.renamed) > 0 || len(stillLacking(former.renamed.left, in.node, edits)) > 0
 	if !renamed {
 		unpatched.settleEarlierName(former.renamed.snapshots)
 		patched.settleEarlierName(former.renamed.snapshots)
@@ -91,8 +91,8 @@ func wouldRestore(in nodeInput, restore restoreSet, rules matchedRules, holds ho
 	if len(restore.keys) == 0 {
 		return nil
 	}
-	after := applyEdits(in.live, edits)
+	after := keysAfter(in.node, edits)
 	return where(previewEdits(in, restore, rules, holds), func(e edit) bool {
-		return e.cause == causeRestored && lookup(after, e.key) == nil
+		return e.cause == causeRestored && !after.has(e.key)
 	})
 }

@@ -68,7 +68,7 @@ func TestWhatAHoldStops(t *testing.T) {
 		},
 	} {
 		d := decide(tt.in, tt.holds)
-		got := applyEdits(tt.in.live, d.edits)
+		got := applyEdits(tt.in.live.values(), d.edits)
 		if !maps.Equal(got, tt.want) || len(d.held) != tt.wantHeld {
 			t.Errorf("%s: got %v with %d held, want %v with %d", name, got, len(d.held), tt.want, tt.wantHeld)
 		}
@@ -99,7 +99,7 @@ func TestDecideLeavesItsInputAlone(t *testing.T) {
 	in := rebuiltInput(nodekey.Values{poolKey: "x"}, nodekey.Values{rack: "a"}, ruleSetting(nodekey.Values{poolKey: "y", rack: "b"}))
 	in.record.setClaim(poolKey, &claim{Policy: "p", Value: "x"})
 	encoded := func() string {
-		text, err := json.Marshal([]record{in.stored, in.record, {nodeSnapshot: nodeSnapshot{Kept: in.live}}})
+		text, err := json.Marshal([]record{in.stored, in.record, {nodeSnapshot: nodeSnapshot{Kept: in.live.values()}}})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -20,13 +20,14 @@ type departure struct {
 	at   time.Time
 }
 
+func isAbsentFrom(nodes cluster.NodeList) func(name string) bool {
+	return func(name string) bool { return nodes.Find(name) == nil }
+}
+
 // recordDepartures marks the records of nodes that are gone, and drops those that are no use any more.
 func recordDepartures(records ledger.Table[record], nodes cluster.NodeList, keepFor time.Duration, clock ledger.Clock) {
 	var departures []departure
-	for _, name := range records.Names() {
-		if nodes.Find(name) != nil {
-			continue
-		}
+	for _, name := range records.NamesWhere(isAbsentFrom(nodes)) {
 		r, _ := records.Get(name)
 		// A clock that was never set may have stood in 1970 for several runs.
 		untimed := r.GoneAt.Year() <= 1970

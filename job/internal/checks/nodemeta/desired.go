@@ -74,18 +74,19 @@ func desiredState(in nodeInput, restore restoreSet, rules matchedRules) []desire
 }
 
 func relevantKeys(in nodeInput, restore restoreSet, rules matchedRules) []nodekey.Key {
-	keys := slices.Collect(maps.Keys(rules.byKey))
+	keys := make([]nodekey.Key, 0, len(rules.byKey)+len(in.record.Claims)+len(restore.keys))
+	keys = slices.AppendSeq(keys, maps.Keys(rules.byKey))
 	keys = slices.AppendSeq(keys, maps.Keys(in.record.Claims))
 	keys = slices.AppendSeq(keys, maps.Keys(restore.keys))
 	if len(rules.exclusive) > 0 {
-		keys = slices.AppendSeq(keys, maps.Keys(in.live))
+		in.live.each(func(key nodekey.Key, _ string) { keys = append(keys, key) })
 	}
 	slices.SortFunc(keys, nodekey.Compare)
 	return slices.Compact(keys)
 }
 
 func currentState(in nodeInput, key nodekey.Key) keyState {
-	current := keyState{value: lookup(in.live, key), claim: in.record.Claims[key]}
+	current := keyState{value: in.live.lookup(key), claim: in.record.Claims[key].compact()}
 	if current.claim != nil && in.policies.KeepsLive(current.claim.Policy, key) {
 		current.claim = nil // an earlier release wrote it, and the value that it replaced may be stale too
 	}

@@ -1,7 +1,6 @@
 package nodemeta
 
 import (
-	"maps"
 	"slices"
 
 	"k8s.io/utils/ptr"
@@ -49,19 +48,6 @@ func editBetween(key nodekey.Key, from keyState, to target) *edit {
 		return nil
 	}
 	return &edit{key: key, from: from.value, to: to.value, cause: to.cause, rule: to.rule, once: to.once}
-}
-
-// applyEdits returns a copy of the values with the edits made.
-func applyEdits(values nodekey.Values, edits []edit) nodekey.Values {
-	after := maps.Clone(values)
-	for _, e := range edits {
-		if e.to == nil {
-			delete(after, e.key)
-		} else {
-			after[e.key] = *e.to
-		}
-	}
-	return after
 }
 
 func where(edits []edit, keep func(edit) bool) []edit {

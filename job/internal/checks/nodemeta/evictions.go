@@ -13,6 +13,7 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/phrase"
+	"github.com/nodemend/nodemend/job/internal/policy"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -65,9 +66,12 @@ func (c *metadataCheck) observeEvictions(ctx context.Context) evictions {
 // It decides without holds, since a label that is held may be what selects the node for a taint.
 func (c *metadataCheck) pendingNoExecuteTaints() map[string][]corev1.Taint {
 	c.machines = indexMachines(c.ledger, c.nodes)
+	declared := declaresNoExecute(c.policies)
 	pending := map[string][]corev1.Taint{}
 	for _, node := range c.nodes {
-		if node.Skipped() {
+		// Without a rule, such a taint can only get back the value that a policy replaced.
+		hasOne := slices.ContainsFunc(node.Taints, func(t corev1.Taint) bool { return t.Effect == corev1.TaintEffectNoExecute })
+		if node.Skipped() || !declared && !hasOne {
 			continue
 		}
 		for _, e := range decide(c.inputFor(node), holds{}).edits {
@@ -77,6 +81,22 @@ func (c *metadataCheck) pendingNoExecuteTaints() map[string][]corev1.Taint {
 		}
 	}
 	return pending
+}
+
+func declaresNoExecute(policies *policy.Set) bool {
+	if policies == nil {
+		return false
+	}
+	for _, p := range policies.Policies {
+		for _, rule := range p.Rules {
+			for key := range rule.Values {
+				if key.Effect == corev1.TaintEffectNoExecute {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
 
 // evictingTaints returns the taints that a pod does not tolerate for good. delayed is set if it tolerates all of them for a while.

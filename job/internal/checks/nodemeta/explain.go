@@ -38,9 +38,10 @@ func (e Explainer) Keys(node *cluster.Node) []explain.Key {
 	recorded := decide(in, holds).unpatched
 	rebuild := e.rebuild(&in, recorded)
 
-	keys := make([]explain.Key, 0, len(in.live))
-	for _, key := range slices.SortedFunc(maps.Keys(in.live), nodekey.Compare) {
-		value := in.live[key]
+	live := in.live.values()
+	keys := make([]explain.Key, 0, len(live))
+	for _, key := range slices.SortedFunc(maps.Keys(live), nodekey.Compare) {
+		value := live[key]
 		k := explain.Key{Key: key, Writer: in.writerOf(key, value), OnRecord: holdsValue(in.stored.Kept, key, value)}
 		if key.Field != report.FieldAnnotation || has(recorded.Kept, key) {
 			k.Value = &value
@@ -75,7 +76,8 @@ func (e Explainer) rebuild(in *nodeInput, recorded record) *decision {
 }
 
 func (in *nodeInput) fateOfLive(key nodekey.Key) fate {
-	return in.filter.fateAsRecorded(&in.record.nodeSnapshot, key, in.writerOf(key, in.live[key]))
+	value, _ := in.live.get(key)
+	return in.filter.fateAsRecorded(&in.record.nodeSnapshot, key, in.writerOf(key, value))
 }
 
 func (e Explainer) fateAfter(rebuild *decision, in *nodeInput, recorded *record, key nodekey.Key) (found explain.Fate, why string) {

@@ -50,7 +50,7 @@ func (c *metadataCheck) exportable(name string, ownedOnly bool) nodekey.Values {
 	maps.Copy(present, r.Kept)
 	if node := c.nodes.Find(name); node != nil {
 		in := c.inputFor(node)
-		present = in.live
+		present = in.live.values()
 		r = in.record
 		r.recordKeys(&in, in.live, nil)
 		r.Former = slices.DeleteFunc(r.Former, func(former nodeSnapshot) bool {
@@ -60,8 +60,8 @@ func (c *metadataCheck) exportable(name string, ownedOnly bool) nodekey.Values {
 	values := nodekey.Values{}
 	if ownedOnly {
 		for key, owned := range r.Claims {
-			if dropStaleClaim(keyState{value: lookup(present, key), claim: owned}).claim != nil {
-				values[key] = owned.Value
+			if owned != nil && owned.isFor(lookup(present, key)) {
+				values[key] = present[key]
 			}
 		}
 		return values
@@ -84,7 +84,7 @@ func ExportWarnings(exported policy.Policy) (warnings []string) {
 	for _, rule := range exported.Rules {
 		var owned ownership
 		for key, value := range rule.Values {
-			owned.setClaim(key, &claim{Policy: exported.Name, Value: value})
+			owned.setClaim(key, &claim{Policy: exported.Name, Value: claimedForm(value)})
 		}
 		err := scratch.Put(rule.Name, record{nodeSnapshot: nodeSnapshot{Kept: rule.Values, ownership: owned}, Intent: &owned})
 		if err != nil {

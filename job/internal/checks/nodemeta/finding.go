@@ -14,8 +14,9 @@ import (
 
 func newFinding(node *cluster.Node, code report.Code, message string, edits []edit) report.Finding {
 	finding := plan.About(node.Ref(), report.CheckNodeMetadata, code, node.Name, message)
+	finding.Changes = slices.Grow(finding.Changes, len(edits))
 	for _, e := range edits {
-		finding.Changes = append(finding.Changes, report.Change{Field: e.key.Field, Key: e.key.ID(), From: e.from, To: e.to})
+		finding.Changes = append(finding.Changes, report.Change{Field: e.key.Field, Key: e.key.ID(), From: shownIfPresent(e.from), To: shownIfPresent(e.to)})
 	}
 	return finding
 }
@@ -110,16 +111,22 @@ func ruleNames(edits []edit) string {
 	return phrase.OneOrMany(len(names), "rule ", "rules ") + phrase.List(names)
 }
 
+// sidesNamed is how many of the rules that disagree a finding names.
+const sidesNamed = 10
+
 func conflictFinding(node *cluster.Node, c conflict) report.Finding {
 	var sides []string
 	for _, side := range c.candidates {
 		value := "false"
 		if side.value != nil {
-			value = *side.value
+			value = shown(*side.value)
 		}
 		sides = append(sides, fmt.Sprintf("rule %s of policy %s wants %q", side.Name, side.Policy, value))
 	}
 	slices.Sort(sides)
+	if more := len(sides) - sidesNamed; more > 0 {
+		sides = append(sides[:sidesNamed], "and "+phrase.Count(more, "more rule"))
+	}
 	finding := newFinding(node, report.CodeMetadataDrift, fmt.Sprintf("rules disagree on %s: %s", c.key, strings.Join(sides, ", ")), nil)
 	return plan.Manual(report.ReasonRuleConflict, "make the rules agree, narrow one of them, or decide it in a rule that names this node exactly").On(finding)
 }

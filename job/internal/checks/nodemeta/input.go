@@ -11,7 +11,7 @@ import (
 type nodeInput struct {
 	node *cluster.Node
 	// live are the keys that the node has now.
-	live nodekey.Values
+	live nodeKeys
 	// stored is the ledger's record, which is zero if there is none.
 	stored record
 	// record is the stored one, brought up to date with the node.
@@ -27,7 +27,7 @@ type nodeInput struct {
 }
 
 func newNodeInput(node *cluster.Node, stored record, policies *policy.Set, remember *rememberSettings, clock ledger.Clock) nodeInput {
-	live := valuesOf(node)
+	live := keysOf(node)
 	joinedSinceLastRun := !clock.Previous.IsZero() && node.Created.After(clock.Previous)
 	return nodeInput{
 		node:     node,
@@ -41,28 +41,10 @@ func newNodeInput(node *cluster.Node, stored record, policies *policy.Set, remem
 	}
 }
 
-// valuesOf flattens a node's labels, annotations, taints and cordon.
-func valuesOf(node *cluster.Node) nodekey.Values {
-	values := make(nodekey.Values, len(node.Labels)+len(node.Annotations)+len(node.Taints))
-	for name, value := range node.Labels {
-		values[nodekey.Label(name)] = value
-	}
-	for name, value := range node.Annotations {
-		values[nodekey.Annotation(name)] = value
-	}
-	for _, taint := range node.Taints {
-		values[nodekey.Taint(taint.Key, taint.Effect)] = taint.Value
-	}
-	if node.Unschedulable {
-		values[nodekey.Cordon] = nodekey.Cordoned
-	}
-	return values
-}
-
 // lookup returns a key's value, or nil if it is absent.
 func lookup(values nodekey.Values, key nodekey.Key) *string {
 	if value, present := values[key]; present {
-		return &value
+		return new(value)
 	}
 	return nil
 }

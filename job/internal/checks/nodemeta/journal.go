@@ -71,7 +71,7 @@ func (s *nodeSnapshot) leaves(key nodekey.Key, value string) bool {
 }
 
 // tellNotRestored names the keys that a restore leaves off, in the history and in a warning.
-func (c *metadataCheck) tellNotRestored(node string, left []leftKey) []report.Notice {
+func (c *metadataCheck) tellNotRestored(node string, left []leftKey, named int) []report.Notice {
 	if len(left) == 0 {
 		return nil
 	}
@@ -84,5 +84,5 @@ func (c *metadataCheck) tellNotRestored(node string, left []leftKey) []report.No
 		events = append(events, event)
 	}
 	c.journal.Add(node, events...)
-	return []report.Notice{notRestoredWarning(node, left)}
+	return []report.Notice{notRestoredWarning(node, left, named)}
 }

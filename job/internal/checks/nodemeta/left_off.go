@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
 	"github.com/nodemend/nodemend/job/internal/shell"
 	"github.com/nodemend/nodemend/job/internal/writer"
@@ -35,13 +36,13 @@ func hasValue(key nodekey.Key) bool {
 }
 
 // stillLacking returns the left keys that the node will lack after the edits too, sorted.
-func stillLacking(left map[nodekey.Key]leftKey, live nodekey.Values, edits []edit) (lacking []leftKey) {
+func stillLacking(left map[nodekey.Key]leftKey, node *cluster.Node, edits []edit) (lacking []leftKey) {
 	if len(left) == 0 {
 		return nil
 	}
-	values := applyEdits(live, edits)
+	values := keysAfter(node, edits)
 	for _, key := range slices.SortedFunc(maps.Keys(left), nodekey.Compare) {
-		if !has(values, key) {
+		if !values.has(key) {
 			lacking = append(lacking, left[key])
 		}
 	}
@@ -49,14 +50,14 @@ func stillLacking(left map[nodekey.Key]leftKey, live nodekey.Values, edits []edi
 }
 
 // newLeftOff adds the keys of a restore to those of earlier ones, less what the node has now. It returns nil for none.
-func newLeftOff(in *nodeInput, restoring []nodeSnapshot, added []leftKey, values nodekey.Values) *leftOff {
+func newLeftOff(in *nodeInput, restoring []nodeSnapshot, added []leftKey, values nodeKeys) *leftOff {
 	if in.record.LeftOff == nil && len(restoring) == 0 {
 		return nil
 	}
 	next := &leftOff{Keys: nodekey.Values{}}
 	by := map[nodekey.Key]writer.Name{}
 	add := func(key nodekey.Key, value string, name writer.Name, at time.Time) {
-		if !hasValue(key) || has(values, key) || has(next.Keys, key) {
+		if !hasValue(key) || values.has(key) || has(next.Keys, key) {
 			return
 		}
 		next.Keys[key] = value
@@ -97,8 +98,8 @@ func (l *leftOff) sameAs(other *leftOff) bool {
 	return l.At.Equal(other.At) && maps.Equal(l.Keys, other.Keys)
 }
 
-func notRestoredWarning(node string, left []leftKey) report.Notice {
-	message := fmt.Sprintf("node %s lacks keys that it had, which are not restored: %s", node, describeLeft(left))
+func notRestoredWarning(node string, left []leftKey, named int) report.Notice {
+	message := fmt.Sprintf("node %s lacks keys that it had, which are not restored: %s", node, describeLeft(left, named))
 	if slices.ContainsFunc(left, func(l leftKey) bool { return hasValue(l.key) }) {
 		message += "; " + howToBringBack(node)
 	}
@@ -109,13 +110,12 @@ func howToBringBack(node string) string {
 	return shell.Sprintf("to bring back a label or taint, add it to remember.include in the policy, then run nodemend restore %s", node)
 }
 
-func describeLeft(left []leftKey) string {
-	const shown = 100
+func describeLeft(left []leftKey, named int) string {
 	var each []string
-	for _, l := range left[:min(shown, len(left))] {
+	for _, l := range left[:min(named, len(left))] {
 		each = append(each, fmt.Sprintf("%s (%s)", l.key, l.why))
 	}
-	if more := len(left) - shown; more > 0 {
+	if more := len(left) - named; more > 0 {
 		each = append(each, fmt.Sprintf("and %d more, which nodemend history lists", more))
 	}
 	return strings.Join(each, ", ")

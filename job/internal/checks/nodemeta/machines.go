@@ -25,7 +25,7 @@ type machineIDs struct {
 }
 
 func indexMachines(l *ledger.Ledger, nodes cluster.NodeList) machines {
-	uuids, cloudIDs := newSharing(), newSharing()
+	uuids, cloudIDs := newSharing(len(nodes)), newSharing(len(nodes))
 	add := func(name string, ids machineIDs) {
 		uuids.add(machineUUID(ids.SystemUUID), name)
 		cloudIDs.add(cloudID(ids.ProviderID), name)
@@ -34,11 +34,9 @@ func indexMachines(l *ledger.Ledger, nodes cluster.NodeList) machines {
 		add(node.Name, machineIDs{ProviderID: node.ProviderID, SystemUUID: node.SystemUUID})
 	}
 	table := ledger.Open[machineIDs](l, nodeSection)
-	for _, name := range table.Names() {
-		if nodes.Find(name) == nil {
-			ids, _ := table.Get(name)
-			add(name, ids)
-		}
+	for _, name := range table.NamesWhere(isAbsentFrom(nodes)) {
+		ids, _ := table.Get(name)
+		add(name, ids)
 	}
 	return machines{byUUID: uuids.shared, byCloudID: cloudIDs.shared}
 }
@@ -48,7 +46,9 @@ type sharing struct {
 	shared map[string][]string
 }
 
-func newSharing() sharing { return sharing{first: map[string]string{}, shared: map[string][]string{}} }
+func newSharing(names int) sharing {
+	return sharing{first: make(map[string]string, names), shared: map[string][]string{}}
+}
 
 func (s sharing) add(id, name string) {
 	first, taken := s.first[id]

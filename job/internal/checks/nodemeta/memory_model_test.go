@@ -162,7 +162,7 @@ func (w *memoryWorld) run(request Request, clockError time.Duration) plan.Plan {
 			w.fail("%v", err)
 		}
 		m := w.machines[slices.IndexFunc(w.machines, func(m *modelMachine) bool { return m.uid == fix.Object.UID })]
-		for _, e := range fix.Step.(*patchStep).decision.edits {
+		for _, e := range fix.Step.(*patchStep).edits {
 			if e.from != nil || e.to == nil || strings.HasPrefix(*e.to, byProgram) {
 				w.fail("%s of %s is changed, removed, or restored although a program wrote it", e.key, m.name)
 			}

@@ -104,7 +104,7 @@ func TestRandomHistoriesMatchTheModel(t *testing.T) {
 				if err := fix.Step.Prepare(); err != nil {
 					t.Fatal(err)
 				}
-				live = applyEdits(live, fix.Step.(*patchStep).decision.edits)
+				live = applyEdits(live, fix.Step.(*patchStep).edits)
 				fix.Step.Finish(result)
 			}
 			return len(fixes) > 0

@@ -1,6 +1,7 @@
 package nodemeta
 
 import (
+	"maps"
 	"slices"
 
 	"k8s.io/utils/ptr"
@@ -45,7 +46,7 @@ func newRecords(in *nodeInput, outcome []desiredKey, edits []edit, restore resto
 		return unpatched, unpatched
 	}
 
-	after := applyEdits(in.live, edits)
+	after := keysAfter(in.node, edits)
 	patched = unpatched
 	patched.ownership = ownershipWithPatch(in.record.ownership, outcome)
 	patched.recordKeys(in, after, patched.Claims)
@@ -64,6 +65,13 @@ func ownershipWithPatch(before ownership, outcome []desiredKey) ownership {
 }
 
 func ownershipWithoutPatch(before ownership, outcome []desiredKey) ownership {
+	alters := func(d desiredKey) bool {
+		recorded := before.Claims[d.key]
+		return d.target.claim != recorded || d.current.claim != recorded || d.target.once
+	}
+	if !slices.ContainsFunc(outcome, alters) {
+		return before
+	}
 	after := before.clone()
 	for _, d := range outcome {
 		if ptr.Equal(d.current.value, d.target.value) {
@@ -86,35 +94,47 @@ const addedInDrain = "it was added while the node was cordoned, as a drain does"
 
 // recordKeys sorts the values by their fate. A rebuild usually starts with a drain,
 // so a taint that appears under a cordon is left off, unless a rule set it.
-func (s *nodeSnapshot) recordKeys(in *nodeInput, values nodekey.Values, claims map[nodekey.Key]*claim) {
+func (s *nodeSnapshot) recordKeys(in *nodeInput, values nodeKeys, claims map[nodekey.Key]*claim) {
 	s.dropKeys()
 	if in.filter.Disabled {
 		return
 	}
 	s.Complete = true
-	s.Kept = nodekey.Values{}
-	s.Left = nodekey.Values{}
+	// These stay on the stack for a node with few such keys.
+	kept, left := nodekey.Values{}, nodekey.Values{}
 	by := map[nodekey.Key]writer.Name{}
 	draining := in.node.Unschedulable && !in.filter.Cordon && in.stored.UID == in.node.UID
-	for key, value := range values {
+	values.each(func(key nodekey.Key, value string) {
 		isTaint := key.Field == report.FieldTaint
 		name := in.writerOf(key, value)
 		f := in.filter.fateAsRecorded(&in.record.nodeSnapshot, key, name)
 		byDrain := draining && isTaint && claims[key] == nil && !in.record.knows(key) && !in.filter.includes(key) && name != writer.OnRequest
 		switch {
 		case f.restored() && !byDrain:
-			s.Kept[key] = value
+			kept[key] = value
 			by[key] = name
 		case !f.rewritten && key.Field == report.FieldAnnotation:
-			s.Left[key] = ""
+			left[key] = ""
 			by[key] = name
 		case !f.rewritten:
-			s.Left[key] = value
+			left[key] = value
 			by[key] = name
 		case isTaint && !followsCondition(key):
 			s.OtherTaints = append(s.OtherTaints, key)
 		}
-	}
+	})
+	s.Kept = copyUnlessSame(kept, in.record.Kept)
+	s.Left = copyUnlessSame(left, in.record.Left)
 	slices.SortFunc(s.OtherTaints, nodekey.Compare)
 	s.writers = newWriters(by)
+}
+
+// copyUnlessSame returns the recorded map if it has those values, as it does in most runs.
+func copyUnlessSame(values, recorded nodekey.Values) nodekey.Values {
+	if maps.Equal(values, recorded) {
+		return recorded
+	}
+	copied := make(nodekey.Values, len(values))
+	maps.Copy(copied, values)
+	return copied
 }

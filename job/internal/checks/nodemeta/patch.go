@@ -6,22 +6,38 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/plan"
 	"github.com/nodemend/nodemend/report"
 )
 
 // patchStep patches one node.
 type patchStep struct {
-	check    *metadataCheck
-	fix      *plan.Fix
-	node     *cluster.Node
-	decision decision
-	attempt  int
+	check   *metadataCheck
+	fix     *plan.Fix
+	node    *cluster.Node
+	edits   []edit
+	basis   decisionBasis
+	attempt int
 	// fresh is the node as it was read again after a conflict.
 	fresh *cluster.Node
 	// landed are the edits that reply has, if that is only some of them.
 	landed []edit
 	reply  *cluster.Node
+}
+
+// decisionBasis is what a decision rested on, of the things that change during a run. A fix keeps
+// this and decides again when it needs the records, which would take ten times the memory.
+type decisionBasis struct {
+	stored ledger.Encoded[record]
+	kin    kin
+	holds  holds
+}
+
+// decision returns the one that the patch was planned by.
+func (s *patchStep) decision() decision {
+	stored, _ := s.basis.stored.Decode()
+	return decide(s.check.inputFrom(s.node, stored, s.basis.kin), s.basis.holds)
 }
 
 // intent is the ownership that these edits would add. A removal or a restore needs
@@ -40,16 +56,17 @@ func (d *decision) intent(edits []edit) *ownership {
 // Prepare records the intent, so that the next run can recover from a patch that got no answer.
 func (s *patchStep) Prepare() error {
 	// Nothing but additions is planned for a node whose record was unreadable from the start.
-	onlyAdds := !slices.ContainsFunc(s.decision.edits, func(e edit) bool { return e.from != nil || e.cause != causeDeclared })
+	onlyAdds := !slices.ContainsFunc(s.edits, func(e edit) bool { return e.from != nil || e.cause != causeDeclared })
 	if onlyAdds && !s.check.ledger.Readable(s.node.Name) {
 		return nil
 	}
-	return s.storeIntent(s.decision.edits)
+	return s.storeIntent(s.edits)
 }
 
 func (s *patchStep) storeIntent(edits []edit) error {
-	r := s.decision.unpatched
-	r.Intent = s.decision.intent(edits)
+	d := s.decision()
+	r := d.unpatched
+	r.Intent = d.intent(edits)
 	return s.check.storeIntent(s.node.Name, r)
 }
 
@@ -61,7 +78,7 @@ var stripped = plan.Verdict{
 
 // Apply counts an edit as made only if the server's reply has it.
 func (s *patchStep) Apply(ctx context.Context) plan.Result {
-	edits := s.decision.edits
+	edits := s.edits
 	out := &sender{client: s.check.client, node: s.node}
 	err := out.send(ctx, edits)
 	missing := out.missing(edits)
@@ -94,7 +111,7 @@ func (s *patchStep) Finish(result plan.Result) *plan.Plan {
 	c := s.check
 	switch {
 	case result.Applied():
-		c.save(s.node, s.decision.patched, true)
+		c.save(s.node, s.decision().patched, true)
 		c.finishMove(s.node.Name)
 	case result.MayHaveApplied: // the intent stays for the next run
 	case result.PartlyApplied:
@@ -102,7 +119,7 @@ func (s *patchStep) Finish(result plan.Result) *plan.Plan {
 		_ = s.storeIntent(s.landed) // the whole intent has fitted
 		c.save(s.reply, decide(c.inputFor(s.reply), c.holdsFor(s.reply)).unpatched, true)
 	default:
-		c.save(s.node, s.decision.unpatched, false)
+		c.save(s.node, s.decision().unpatched, false)
 	}
 	if s.fresh == nil || s.fresh.UID != s.node.UID || s.attempt == check.MaxPatchAttempts {
 		return nil

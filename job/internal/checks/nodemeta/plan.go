@@ -28,11 +28,17 @@ func (c *metadataCheck) planNode(node *cluster.Node, attempt int) plan.Plan {
 		return p
 	}
 	in := c.inputFor(node)
-	d := decide(in, c.holdsFor(node))
+	basis := decisionBasis{stored: c.records.Encoded(node.Name), kin: in.kin, holds: c.holdsFor(node)}
+	d := decide(in, basis.holds)
 	if !in.stored.sameAs(d.unpatched) { // on most runs no record is encoded at all
 		p = c.save(node, d.unpatched, false)
 	}
-	p.News = c.tellNotRestored(node.Name, d.left)
+	inFull := attempt > 1 || c.allowance.take(&d)
+	named := leftKeysNamed
+	if !inFull {
+		named = leftKeysNamedInShort
+	}
+	p.News = c.tellNotRestored(node.Name, d.left, named)
 	p.Findings = append(p.Findings, openFindings(&in, &d)...)
 
 	if node.Name == c.request.Node && !restoresKeys(d.edits) {
@@ -43,19 +49,24 @@ func (c *metadataCheck) planNode(node *cluster.Node, attempt int) plan.Plan {
 	case len(d.edits) == 0:
 	case node.Skipped():
 		p.Hold(plan.Skipped(node.Ref()), editFindings(node, d.edits)...)
+	case !inFull:
+		p.Hold(tooManyChanges, editFindings(node, d.edits)...)
 	default:
-		p.Fixes = []*plan.Fix{c.newPatch(&in, d, attempt)}
+		p.Fixes = []*plan.Fix{c.newPatch(&in, d.edits, basis, attempt)}
+	}
+	if !inFull {
+		p.Findings = inShort(p.Findings)
 	}
 	return p
 }
 
-func (c *metadataCheck) newPatch(in *nodeInput, d decision, attempt int) *plan.Fix {
+func (c *metadataCheck) newPatch(in *nodeInput, edits []edit, basis decisionBasis, attempt int) *plan.Fix {
 	node := in.node
-	step := &patchStep{check: c, node: node, decision: d, attempt: attempt}
+	step := &patchStep{check: c, node: node, edits: edits, basis: basis, attempt: attempt}
 	step.fix = &plan.Fix{
 		Object:   node.Ref(),
-		Findings: editFindings(node, d.edits),
-		Flapping: flapKeys(node.UID, d.edits...),
+		Findings: editFindings(node, edits),
+		Flapping: flapKeys(node.UID, edits...),
 		Action:   "MetadataMended",
 		Urgent:   node.HasTaint(nodekey.PendingName),
 		Step:     step,
@@ -68,8 +79,12 @@ func (c *metadataCheck) newPatch(in *nodeInput, d decision, attempt int) *plan.F
 
 func (c *metadataCheck) inputFor(node *cluster.Node) nodeInput {
 	stored, _ := c.records.Get(node.Name)
+	return c.inputFrom(node, stored, c.kinOf(node, &stored))
+}
+
+func (c *metadataCheck) inputFrom(node *cluster.Node, stored record, k kin) nodeInput {
 	in := newNodeInput(node, stored, c.policies, &c.remember, c.clock)
-	in.kin = c.kinOf(node, &stored)
+	in.kin = k
 	if node.Name == c.request.Node {
 		in.asked = c.asked
 	}

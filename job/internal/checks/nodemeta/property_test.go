@@ -77,6 +77,19 @@ func nodeWith(values nodekey.Values) *cluster.Node {
 	return node
 }
 
+// applyEdits returns a copy of the values with the edits made.
+func applyEdits(values nodekey.Values, edits []edit) nodekey.Values {
+	after := maps.Clone(values)
+	for _, e := range edits {
+		if e.to == nil {
+			delete(after, e.key)
+		} else {
+			after[e.key] = *e.to
+		}
+	}
+	return after
+}
+
 // firstDecision is a first run's decision.
 func firstDecision(node *cluster.Node, policies *policy.Set) decision {
 	remember := rememberSettingsOf(policy.DefaultRemember())

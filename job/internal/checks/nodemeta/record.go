@@ -66,7 +66,7 @@ func (r *record) snapshots() []nodeSnapshot {
 	return slices.Concat([]nodeSnapshot{r.nodeSnapshot}, r.Former)
 }
 
-// ownership is what policies have done to a Node. It is not kept on the Node,
+// ownership is what policies have done to a Node. Records share it, so clone it before a change. It is not kept on the Node,
 // because a kubelet can write its own Node's annotations.
 type ownership struct {
 	Claims map[nodekey.Key]*claim `json:"claims,omitempty"`
@@ -77,7 +77,8 @@ type ownership struct {
 // claim makes a key a policy's own. It is never changed in place.
 type claim struct {
 	Policy string `json:"policy"`
-	Value  string `json:"value"`
+	// Value is what the policy wrote, in its [claimedForm]. That of a displaced claim is whole.
+	Value string `json:"value"`
 	// Replaced is what the key held before any policy, or nil for absence.
 	Replaced *string `json:"replaced,omitempty"`
 	// Displaced is the claim of a policy that the run which wrote Value had not loaded.
@@ -107,10 +108,9 @@ func (o *ownership) clone() ownership {
 
 // refreshRecord brings a record, which is zero if there is none, up to date with the node.
 // If the node has registered again, the recorded Node becomes a former one.
-func refreshRecord(r record, node *cluster.Node, live nodekey.Values, clock ledger.Clock) record {
+func refreshRecord(r record, node *cluster.Node, live nodeKeys, clock ledger.Clock) record {
 	switch {
 	case r.UID == node.UID:
-		r.ownership = r.clone()
 		r.recoverIntent(live)
 	case r.UID != "":
 		if r.GoneAt.IsZero() {
@@ -133,13 +133,14 @@ func refreshRecord(r record, node *cluster.Node, live nodekey.Values, clock ledg
 }
 
 // recoverIntent adopts what an unanswered patch turns out to have written.
-func (r *record) recoverIntent(live nodekey.Values) {
+func (r *record) recoverIntent(live nodeKeys) {
 	if r.Intent == nil {
 		return
 	}
+	r.ownership = r.clone()
 	patchApplied := false
 	for key, c := range r.Intent.Claims {
-		if value, present := live[key]; c != nil && present && value == c.Value {
+		if c != nil && c.isFor(live.lookup(key)) {
 			r.setClaim(key, c)
 			patchApplied = true
 		}

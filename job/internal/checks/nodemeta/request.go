@@ -77,7 +77,7 @@ func (c *metadataCheck) readHistory(node string, kept nodekey.Values, at time.Ti
 		left = append(left, leftKey{key: key, why: "its value was too long for the history"})
 	}
 	if len(left) > 0 {
-		c.requestWarnings = []report.Notice{notRestoredWarning(node, left)}
+		c.requestWarnings = []report.Notice{notRestoredWarning(node, left, leftKeysNamed)}
 	}
 	return nil
 }
@@ -93,7 +93,7 @@ func (c *metadataCheck) keysUnderOldName(node *cluster.Node, oldName string) ([]
 	}
 	// Two machines may have swapped their names.
 	uuid := machineUUID(node.SystemUUID)
-	ours := slices.DeleteFunc(refreshRecord(old, other, nil, c.clock).Former, func(s nodeSnapshot) bool { return machineUUID(s.SystemUUID) != uuid })
+	ours := slices.DeleteFunc(refreshRecord(old, other, keysOf(&cluster.Node{}), c.clock).Former, func(s nodeSnapshot) bool { return machineUUID(s.SystemUUID) != uuid })
 	if other == node || uuid == "" || len(ours) == 0 {
 		return nil, check.BadInput(errors.New(shell.Sprintf("--from: node %s is registered and reporting, so its keys are its own; "+
 			"if its machine is now %s, first delete the old Node: kubectl delete node %[1]s", oldName, node.Name)))
@@ -118,7 +118,7 @@ func (c *metadataCheck) nothingToRestore(in *nodeInput, d *decision) report.Noti
 	case d.renamed:
 		why = shell.Sprintf("its keys are on record under its old name; run nodemend restore %s --from %s", name, in.kin.oldName)
 	case d.unpatched.LeftOff != nil:
-		why = "these keys were left off: " + describeLeft(d.unpatched.LeftOff.explain(in.filter)) + "; " + howToBringBack(name)
+		why = "these keys were left off: " + describeLeft(d.unpatched.LeftOff.explain(in.filter), leftKeysNamed) + "; " + howToBringBack(name)
 	case len(in.record.Former) > 0 || len(in.asked.borrowed) > 0:
 		why = "it has every key on record that is to be restored, or the record is older than keepFor"
 	case in.filter.Disabled:

@@ -112,7 +112,7 @@ func (r *restoreSet) unfinished(in *nodeInput) (rest []nodeSnapshot) {
 		maps.Copy(keys, s.Kept)
 		maps.DeleteFunc(keys, func(key nodekey.Key, _ string) bool {
 			_, isRestored := r.keys[key]
-			return !isRestored || has(in.live, key) && in.record.Claims[key] == nil
+			return !isRestored || in.live.has(key) && in.record.Claims[key] == nil
 		})
 		s.Kept, s.Left, s.OtherTaints, s.LeftOff = keys, nil, nil, nil
 		if len(keys) > 0 {

@@ -3,12 +3,10 @@ package nodemeta
 import (
 	"slices"
 
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
 	"github.com/nodemend/nodemend/job/internal/nodekey"
 	"github.com/nodemend/nodemend/job/internal/policy"
-	"github.com/nodemend/nodemend/report"
 )
 
 // candidate is the value that one rule asks for one key.
@@ -45,23 +43,13 @@ func matchRules(in nodeInput, restore restoreSet, holds holds) matchedRules {
 	}
 
 	edits := previewEdits(in, restore, rules, holds)
-	futureLabels := labelsIn(applyEdits(in.live, edits))
+	futureLabels := keysAfter(in.node, edits).labels()
 	for _, rule := range bySelector {
 		if rule.Selector.Matches(futureLabels) {
 			rules.addRule(rule, in.policies)
 		}
 	}
 	return rules
-}
-
-func labelsIn(values nodekey.Values) labels.Set {
-	set := labels.Set{}
-	for key, value := range values {
-		if key.Field == report.FieldLabel {
-			set[key.Name] = value
-		}
-	}
-	return set
 }
 
 func (m *matchedRules) addRule(rule policy.Match, policies *policy.Set) {

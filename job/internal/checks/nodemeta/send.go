@@ -68,12 +68,8 @@ func (s *sender) sendInHalves(ctx context.Context, edits []edit) error {
 }
 
 func (s *sender) patch(ctx context.Context, edits []edit) error {
-	changes := cluster.NodeEdits{}
-	for _, e := range edits {
-		changes[e.key] = e.to
-	}
 	s.patches++
-	reply, err := s.client.PatchNode(ctx, s.node, changes)
+	reply, err := s.client.PatchNode(ctx, s.node, asNodeEdits(edits))
 	switch {
 	case err == nil:
 		s.node = reply
@@ -85,6 +81,6 @@ func (s *sender) patch(ctx context.Context, edits []edit) error {
 
 // missing returns the edits that the server's reply does not show. A webhook can undo one without an error.
 func (s *sender) missing(edits []edit) []edit {
-	values := valuesOf(s.node)
-	return slices.DeleteFunc(slices.Clone(edits), func(e edit) bool { return ptr.Equal(lookup(values, e.key), e.to) })
+	values := keysOf(s.node)
+	return slices.DeleteFunc(slices.Clone(edits), func(e edit) bool { return ptr.Equal(values.lookup(e.key), e.to) })
 }

@@ -16,7 +16,6 @@ type writers struct {
 	Others map[nodekey.Key]writer.Name `json:"writers,omitempty"`
 }
 
-// newWriters takes over the map.
 func newWriters(all map[nodekey.Key]writer.Name) writers {
 	counts := map[writer.Name]int{}
 	var usual writer.Name
@@ -26,8 +25,17 @@ func newWriters(all map[nodekey.Key]writer.Name) writers {
 			usual = name
 		}
 	}
-	maps.DeleteFunc(all, func(_ nodekey.Key, name writer.Name) bool { return name == usual })
-	return writers{Usual: usual, Others: all}
+	w := writers{Usual: usual}
+	for key, name := range all {
+		if name == usual {
+			continue
+		}
+		if w.Others == nil {
+			w.Others = map[nodekey.Key]writer.Name{}
+		}
+		w.Others[key] = name
+	}
+	return w
 }
 
 func (w writers) writerOf(key nodekey.Key) writer.Name {
@@ -51,7 +59,7 @@ func (w writers) sameWriters(other writers) bool {
 func (in *nodeInput) writerOf(key nodekey.Key, value string) writer.Name {
 	isTaint := key.Field == report.FieldTaint
 	live := writer.Self
-	if current, present := in.live[key]; present && current == value {
+	if in.live.holdsValue(key, value) {
 		live = in.node.WriterOf(key)
 	}
 	if !isTaint && live.Kind() != writer.Undecided {
@@ -72,16 +80,21 @@ func (in *nodeInput) writerOf(key nodekey.Key, value string) writer.Name {
 }
 
 func (in *nodeInput) recordedWriter(key nodekey.Key, value string) (name writer.Name, found bool) {
-	for _, snapshots := range [][]nodeSnapshot{{in.record.nodeSnapshot}, in.record.Former, in.asked.borrowed} {
-		for i := range snapshots {
-			s := &snapshots[i]
-			if holdsValue(s.Kept, key, value) || holdsValue(s.Left, key, value) {
-				return s.writerOf(key), true
-			}
-			if s.LeftOff != nil && holdsValue(s.LeftOff.Keys, key, value) {
-				return s.LeftOff.writerOf(key), true
-			}
+	name, found = in.record.writerOfValue(key, value)
+	for _, snapshots := range [...][]nodeSnapshot{in.record.Former, in.asked.borrowed} {
+		for i := 0; i < len(snapshots) && !found; i++ {
+			name, found = snapshots[i].writerOfValue(key, value)
 		}
+	}
+	return name, found
+}
+
+func (s *nodeSnapshot) writerOfValue(key nodekey.Key, value string) (name writer.Name, found bool) {
+	switch {
+	case holdsValue(s.Kept, key, value), holdsValue(s.Left, key, value):
+		return s.writerOf(key), true
+	case s.LeftOff != nil && holdsValue(s.LeftOff.Keys, key, value):
+		return s.LeftOff.writerOf(key), true
 	}
 	return "", false
 }
