@@ -14,8 +14,9 @@ type draft struct {
 	Policy
 	line int
 	// places has an item for each rule.
-	places        []place
-	selectorLines map[*Rule]int
+	places []place
+	// selectorLines has an item for each rule with a selector.
+	selectorLines []int
 	remember      *Remember
 	rememberLine  int
 	workloads     []workloadDraft
@@ -23,10 +24,6 @@ type draft struct {
 	isNode bool
 	// incomplete is set if an error may hide a workload or a part of remember.
 	incomplete bool
-}
-
-func newDraft(policy Policy) draft {
-	return draft{Policy: policy, selectorLines: map[*Rule]int{}}
 }
 
 func (d *draft) addRule(rule *Rule, line int) {

@@ -53,7 +53,7 @@ func isMetisField(entry document.Entry) bool { return slices.Contains(metisField
 func parseMetis(root document.Mapping) (draft, error) {
 	// Sorted, so that the order of the file's keys stays out of the digest.
 	byNode := func(a, b document.Entry) int { return strings.Compare(a.Key, b.Key) }
-	policy := newDraft(Policy{Name: metisName, Captured: true})
+	policy := draft{Policy: Policy{Name: metisName, Captured: true}}
 	slices.SortFunc(root.Entries, byNode)
 	err := each(root.Entries, policy.addMetisNode)
 	return policy, err

@@ -58,7 +58,7 @@ func parseNode(root document.Value) (draft, error) {
 			fields.Get("spec").ReadOptionalFields(nodeSpecFields, rule.readNodeSpec),
 		)
 	})
-	policy := newDraft(Policy{Name: nodesName, Captured: true})
+	policy := draft{Policy: Policy{Name: nodesName, Captured: true}}
 	policy.isNode = true
 	if rule.hasTarget() {
 		policy.addRule(rule, root.Line())
@@ -101,7 +101,7 @@ func (r *Rule) readNodeSpec(spec document.Mapping) error {
 // mergeNodes makes one policy of all the Node manifests.
 func mergeNodes(drafts []draft) (merged []draft, err error) {
 	var errs document.Errors
-	nodes := newDraft(Policy{Name: nodesName, Captured: true})
+	nodes := draft{Policy: Policy{Name: nodesName, Captured: true}}
 	byName := map[string]place{}
 	for _, policy := range drafts {
 		if !policy.isNode {

@@ -48,7 +48,7 @@ func parsePolicy(root document.Value, fields document.Mapping) (draft, error) {
 	if len(errs) > 0 && !hasPolicyVersion(fields) {
 		return draft{incomplete: true}, errs.Err()
 	}
-	policy := newDraft(Policy{})
+	policy := draft{}
 	policy.incomplete = fields.Allow(policyFields...) != nil
 	errs.Add(root.ReadFields(policyFields, checkHeader, policy.readName, policy.readRemember, policy.addWorkloads, policy.addRules))
 	// One error is enough for a file that has nothing of a policy.
@@ -64,6 +64,9 @@ func hasPolicyVersion(fields document.Mapping) bool {
 
 // textOf is for telling documents apart. It returns "" for anything but a string.
 func textOf(value document.Value) string {
+	if value.IsNull() || value.IsMapping() {
+		return "" // without the cost of an error
+	}
 	text, _ := value.Text()
 	return text
 }
@@ -146,7 +149,7 @@ func (d *draft) addRules(fields document.Mapping) error {
 		rule.Policy = d.Name
 		d.addRule(rule, item.Line())
 		if rule.Selector != nil {
-			d.selectorLines[rule] = fieldOf(item, "selector").Line()
+			d.selectorLines = append(d.selectorLines, fieldOf(item, "selector").Line())
 		}
 		item.Release()
 	}

@@ -37,10 +37,15 @@ func checkStableSelectors(drafts []draft, remember *Remember, complete bool) err
 	}
 	var errs document.Errors
 	for _, policy := range drafts {
+		lines := policy.selectorLines
 		for _, rule := range policy.Rules {
-			if err := writers.checkSelector(rule); err != nil {
-				errs.Add(&Error{File: policy.Source, Line: policy.selectorLines[rule], Cause: err})
+			if rule.Selector == nil {
+				continue
 			}
+			if err := writers.checkSelector(rule); err != nil {
+				errs.Add(&Error{File: policy.Source, Line: lines[0], Cause: err})
+			}
+			lines = lines[1:]
 		}
 	}
 	return errs.Err()

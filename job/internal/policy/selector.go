@@ -2,6 +2,7 @@ package policy
 
 import (
 	"errors"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -20,12 +21,12 @@ var operators = []metav1.LabelSelectorOperator{
 	metav1.LabelSelectorOpIn, metav1.LabelSelectorOpNotIn, metav1.LabelSelectorOpExists, metav1.LabelSelectorOpDoesNotExist,
 }
 
-// selectorCache parses each string once, since aliases can repeat a long one in every rule.
+// selectorCache parses each string of several terms once, since aliases can repeat a long one in every rule.
 type selectorCache map[string]labels.Selector
 
 func (c selectorCache) parse(value document.Value) (labels.Selector, error) {
-	text, notText := value.OptionalText()
-	if notText != nil {
+	text := textOf(value)
+	if !strings.Contains(text, ",") {
 		return parseSelector(value)
 	}
 	if known := c[text]; known != nil {
