@@ -128,7 +128,7 @@ func (d *draft) addRules(fields document.Mapping) error {
 		return rules.Errorf(`rules is missing or has no value; to retire the policy, write "rules: []"`)
 	}
 	var errs document.Errors
-	lines := map[string]int{}
+	names := newRuleNames(rules.ItemCount())
 	parser := newRuleParser()
 	d.Rules = slices.Grow(d.Rules, rules.ItemCount())
 	d.places = slices.Grow(d.places, rules.ItemCount())
@@ -138,10 +138,8 @@ func (d *draft) addRules(fields document.Mapping) error {
 		}
 		rule, err := parser.parse(item, i+1)
 		errs.Add(err)
-		if first, taken := lines[rule.Name]; taken {
+		if first := names.claim(rule.Name, item.Line()); first != 0 {
 			errs.Add(item.Errorf("duplicate rule name %q, first on line %d", rule.Name, first))
-		} else {
-			lines[rule.Name] = item.Line()
 		}
 		if !rule.hasTarget() {
 			continue

@@ -2,7 +2,6 @@ package policy
 
 import (
 	"errors"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -39,8 +38,6 @@ func (p *ruleParser) parse(item document.Value, position int) (*Rule, error) {
 
 // hasTarget is false for a rule with a mistake that leaves its nodes in doubt.
 func (r *Rule) hasTarget() bool { return len(r.Nodes) > 0 || r.Selector != nil }
-
-func defaultRuleName(position int) string { return "#" + strconv.Itoa(position) }
 
 func (r *Rule) readName(fields document.Mapping) error {
 	value := fields.Get("name")

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 )
 
 // jsonParser builds the same tree as the YAML parser does. It works from tokens
@@ -16,6 +17,8 @@ type jsonParser struct {
 	// line is the line of text[counted].
 	line, counted int
 	texts         sharedTexts
+	// pending holds the children of the open objects and arrays, so that each gets a list of the right size.
+	pending []node
 }
 
 func parseJSON(text []byte, firstLine int) ([]node, error) {
@@ -61,13 +64,16 @@ func (p *jsonParser) value(parents int) (node, error) {
 
 // fill reads the rest of an object or array.
 func (p *jsonParser) fill(into *content, parents int) error {
+	start := len(p.pending)
 	for p.decoder.More() {
 		child, err := p.value(parents)
 		if err != nil {
 			return err
 		}
-		into.nodes = append(into.nodes, child)
+		p.pending = append(p.pending, child)
 	}
+	into.nodes = slices.Clone(p.pending[start:])
+	p.pending = p.pending[:start]
 	_, err := p.next()
 	return err
 }
