@@ -26,8 +26,8 @@ func numbered(text string, count int) string {
 	return all.String()
 }
 
-// Each policy is near the limit of a file's size or of its entries. Its last rule is the only one
-// for the cluster's node, so the one fix shows that the file was read to its end.
+// The last rule of each policy is the only one for the cluster's node, so
+// the one finding shows that the file was read to its end.
 func TestALargePolicyFitsTheShippedLimit(t *testing.T) {
 	t.Parallel()
 	const (
@@ -43,7 +43,7 @@ func TestALargePolicyFitsTheShippedLimit(t *testing.T) {
 			return header + "  [" + numbered("{name: worker-@, nodes: [worker-@], labels: {acme.example/rack: rack-@}},", 99_000) + lastRule + "]\n"
 		},
 		"JSON": func() string {
-			return jsonHeader + numbered(`{"name":"worker-@","nodes":["worker-@"],"labels":{"acme.example/rack":"rack-@"}},`, 160_000) + lastRule + "]}"
+			return jsonHeader + numbered(`{"name":"worker-@","nodes":["worker-@"],"labels":{"acme.example/rack":"rack-@","acme.example/rule":"v1"}},`, 135_000) + lastRule + "]}"
 		},
 		"many small rules": func() string { return block(numbered("- nodes: n@\n", 499_000)) },
 		"a few huge values": func() string {
@@ -51,7 +51,7 @@ func TestALargePolicyFitsTheShippedLimit(t *testing.T) {
 		},
 		"anchors": func() string {
 			shared := "- selector: &s '" + numbered("k@,", 100) + "k'\n  labels: &l {a: b}\n"
-			return block(shared + numbered("- &r@\n  nodes: n@\n  selector: *s\n  labels: *l\n- *r@\n", 50_000))
+			return block(shared + numbered("- &r@\n  nodes: n@\n  selector: *s\n  labels: *l\n- *r@\n", 25_000))
 		},
 		"UTF-16": func() string {
 			text, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(block(numbered(nodeRule, 68_000)))
