@@ -98,7 +98,7 @@ func (sc screen) operands(args []string) (screened []string, err error) {
 		case exists(arg):
 		case name != nil:
 			mistake = misplacedVariable(name[1])
-		case sc.holdsSecret(arg, minOwnSecret), secret.IsEvident(arg), isTokenForName(arg):
+		case sc.holdsSecret(arg, minOwnSecret), secret.IsEvident(arg), isTokenForName(arg), isSecretForOperand(arg):
 			mistake = errors.New("an argument looks like a secret, so it is neither used nor shown; put its flag before it, as an argument of its own")
 		}
 		if mistake != nil {
@@ -135,6 +135,13 @@ func isTokenForName(text string) bool {
 	name := path.Base(text)
 	isIllegal := func(r rune) bool { return unicode.IsUpper(r) || strings.ContainsRune("_+=", r) }
 	return len(name) >= minToken && strings.ContainsFunc(name, isIllegal) && secret.LooksRandom(name) && !hasFileExtension(name)
+}
+
+// wordsOrAddress is a form that no name of a command, a node or a pod has: several words, or a URL without its scheme.
+var wordsOrAddress = regexp.MustCompile(`\S\s+\S|^[\w-]+(\.[\w-]+)*(\.[a-z]+|:\d+)/`)
+
+func isSecretForOperand(text string) bool {
+	return wordsOrAddress.MatchString(text) && secret.IsPossible(text) && !hasFileExtension(text)
 }
 
 func hasFileExtension(text string) bool {

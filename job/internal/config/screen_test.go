@@ -23,6 +23,15 @@ func TestASecretInAnotherSettingIsNeverShown(t *testing.T) {
 	}
 }
 
+func TestALowerCaseSecretAsAnOperandIsRefused(t *testing.T) {
+	for _, arg := range []string{"webhook-token hunter", "Bearer hunter", "ping.example/5f3a9c1d-hunter", "10.0.0.1:8000/ping/5f3a9c1d-hunter"} {
+		loaded, err := Load([]string{"explain", arg}, knownChecks)
+		if shown := fmt.Sprint(err, loaded.Args); err == nil || strings.Contains(shown, "hunter") {
+			t.Errorf("%s: %s", arg, shown)
+		}
+	}
+}
+
 func TestOrdinaryValuesAreNotTakenForSecrets(t *testing.T) {
 	t.Setenv("NODEMEND_ALERTMANAGER_URL", "https://monitoring.example")
 	for _, arg := range []string{
@@ -36,6 +45,9 @@ func TestOrdinaryValuesAreNotTakenForSecrets(t *testing.T) {
 		"--api-server=https://rancher.example/k8s/clusters/c-m-7x2k9q4z",
 		"--approve=0123456789ab",
 		"pod/kube-system/calico-node-7x2k9",
+		"node/worker-7f3a9c.example.com",
+		"policies.d/my 7f3a9c1d2e.yaml",
+		"10.0.0.0/24",
 		"2001:DB8::A1B2:C3D4",
 	} {
 		if _, err := Load([]string{arg}, knownChecks); err != nil {
