@@ -8,6 +8,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,6 +18,9 @@ import (
 	"testing"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/nodemend/nodemend/deploy/lab"
 	"github.com/nodemend/nodemend/deploy/lab/internal/proc"
 	"github.com/nodemend/nodemend/deploy/lab/labtest"
@@ -24,9 +28,10 @@ import (
 )
 
 const (
-	checkout = "../../../.."
-	version  = "v1.2.3"
-	policy   = `apiVersion: nodemend.io/v1
+	checkout      = "../../../.."
+	version       = "v1.2.3"
+	shippedChecks = "pod-ip,node-address,node-metadata"
+	policy        = `apiVersion: nodemend.io/v1
 kind: Policy
 metadata: {name: main}
 rules:
@@ -72,52 +77,73 @@ func tool(t *testing.T, dir, program string, args ...string) string {
 	return output(t, dir, lab.Environ(), program, args...)
 }
 
-// makeForHost builds one platform only, because each costs a whole compilation.
-func makeForHost(t *testing.T, target string) (dist string) {
+// makeFor builds only these platforms, because each costs a whole compilation.
+func makeFor(t *testing.T, target string, platforms ...string) (dist string) {
 	t.Helper()
 	dist = t.TempDir()
-	tool(t, checkout, "make", target, "VERSION="+version, "DIST="+dist, "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH)
+	tool(t, checkout, "make", target, "VERSION="+version, "DIST="+dist, "PLATFORMS="+strings.Join(platforms, " "))
 	return dist
 }
 
-// expectWorks has the binary print its version and mend both kinds of drift, in a
-// folder of its own and with nothing from the environment.
-func expectWorks(t *testing.T, binary, wantVersion string) {
+// expectWorks has a binary print its version and do the main job, in a folder of its own
+// and with nothing from the environment. The command is the binary, after its emulator if it needs one.
+func expectWorks(t *testing.T, wantVersion string, command ...string) {
 	t.Helper()
 	ctx, dir := t.Context(), t.TempDir()
-	nodemend := func(args ...string) string { return output(t, dir, []string{"HOME=" + dir}, binary, args...) }
+	nodemend := func(args ...string) string {
+		return output(t, dir, []string{"HOME=" + dir}, command[0], slices.Concat(command[1:], args)...)
+	}
+	run := func(status report.Status, fixed int) {
+		t.Helper()
+		stdout := nodemend("run", "--kubeconfig", cluster.Kubeconfig, "--policy", "policy.yaml", "--checks", shippedChecks)
+		summary := labtest.Summary(t, stdout)
+		if summary.Status != status || summary.Counts != (report.Counts{Found: fixed, Fixed: fixed}) {
+			t.Fatalf("want %s with %d fixes, got %s", status, fixed, stdout)
+		}
+	}
 	if got := nodemend("version"); got != "nodemend "+wantVersion+"\n" {
 		t.Errorf("got %q, want version %s", got, wantVersion)
 	}
 
+	const oldAddress, newAddress = "10.0.0.1", "10.0.0.2"
+	agent := lab.DaemonSet("agent")
+	drifted := lab.Node{Name: "gpu-1", Internal: []string{"10.0.0.3"}, Labels: map[string]string{"example.com/tier": "gold"}}
+	// No rule names this node, so only the ledger knows its label.
+	rebuilt := lab.Node{Name: "storage-1", Internal: []string{"10.0.0.4"}, SystemUUID: "one", Labels: map[string]string{"example.com/rack": "r12"}}
 	must(t, os.WriteFile(filepath.Join(dir, "policy.yaml"), []byte(policy), 0o600))
 	must(t, cluster.Reset(ctx))
-	agent, address := lab.DaemonSet("agent"), "10.0.0.2"
-	must(t, cluster.Add(ctx,
-		lab.Node{Name: "gpu-1", Internal: []string{address}},
-		lab.Pod{Name: "stale", Node: "gpu-1", IPs: []string{"10.0.0.1"}, Owner: agent},
+	must(t, cluster.Add(ctx, drifted, rebuilt,
+		lab.Node{Name: "moved", Internal: []string{oldAddress}},
+		lab.Pod{Name: "stale", Node: "moved", IPs: []string{oldAddress}, Owner: agent},
 	))
 	kubelet, err := cluster.StartKubelet(ctx, lab.Behaviour{})
 	must(t, err)
 	defer func() { must(t, kubelet.Stop()) }()
+	run(report.StatusClean, 0)
 
-	stdout := nodemend("run", "--kubeconfig", cluster.Kubeconfig, "--policy", "policy.yaml")
-	if labtest.Summary(t, stdout).Status != report.StatusRepaired {
-		t.Fatalf("want a repair, got %s", stdout)
-	}
-	node, err := cluster.Node(ctx, "gpu-1")
+	must(t, cluster.SetAddresses(ctx, "moved", newAddress))
+	removeLabel := []byte(`{"metadata":{"labels":{"example.com/tier":null}}}`)
+	_, err = cluster.Admin.CoreV1().Nodes().Patch(ctx, drifted.Name, types.MergePatchType, removeLabel, metav1.PatchOptions{})
 	must(t, err)
-	if node.Labels["example.com/tier"] != "gold" {
-		t.Errorf("the node has the labels %v", node.Labels)
+	must(t, cluster.Reregister(ctx, lab.Node{Name: rebuilt.Name, Internal: rebuilt.Internal, SystemUUID: rebuilt.SystemUUID}))
+	run(report.StatusRepaired, 3)
+
+	for _, want := range []lab.Node{drifted, rebuilt} {
+		node, err := cluster.Node(ctx, want.Name)
+		must(t, err)
+		if !maps.Equal(node.Labels, want.Labels) {
+			t.Errorf("%s has the labels %v, want %v", want.Name, node.Labels, want.Labels)
+		}
 	}
-	must(t, lab.WaitFor(ctx, "one pod, at its node's address", func(ctx context.Context) (bool, error) {
+	must(t, lab.WaitFor(ctx, "one Ready pod, at its node's address", func(ctx context.Context) (bool, error) {
 		pods, err := cluster.Pods(ctx, agent.Selector())
-		return len(pods) == 1 && pods[0].Status.PodIP == address, err
+		return len(pods) == 1 && pods[0].Status.PodIP == newAddress && lab.IsReady(&pods[0]), err
 	}))
+	run(report.StatusClean, 0)
 }
 
 func TestFromAnArchive(t *testing.T) {
-	dist, dir := makeForHost(t, "dist"), t.TempDir()
+	dist, dir := makeFor(t, "dist", runtime.GOOS+"/"+runtime.GOARCH), t.TempDir()
 	name := "nodemend_" + version + "_" + runtime.GOOS + "_" + runtime.GOARCH + ".tar.gz"
 	if got, want := string(read(t, dist, "checksums.txt")), fmt.Sprintf("%x  %s\n", sha256.Sum256(read(t, dist, name)), name); got != want {
 		t.Errorf("got the checksums %q, want %q", got, want)
@@ -129,7 +155,7 @@ func TestFromAnArchive(t *testing.T) {
 		t.Errorf("the krew manifest lacks the archive's sum:\n%s", manifest)
 	}
 	tool(t, dir, "tar", "-xzf", filepath.Join(dist, name))
-	expectWorks(t, filepath.Join(dir, "nodemend"), version)
+	expectWorks(t, version, filepath.Join(dir, "nodemend"))
 }
 
 // A clone has only what is committed, so this fails on a file that was never added.
@@ -142,7 +168,7 @@ func TestFromAClone(t *testing.T) {
 	tool(t, clone, "make", "build")
 	must(t, os.Rename(filepath.Join(clone, "bin", "nodemend"), binary))
 	must(t, os.RemoveAll(clone))
-	expectWorks(t, binary, described)
+	expectWorks(t, described, binary)
 }
 
 func read(t *testing.T, path ...string) []byte {
