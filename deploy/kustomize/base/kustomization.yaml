@@ -6,6 +6,8 @@ resources:
   - priorityclass.yaml
   - defaults.yaml
   - cronjobs.yaml
+  # Never installed. The components note their order on it, and refuse one that would give another install.
+  - listed.yaml
 patches:
   - path: pod.yaml
     target: {kind: CronJob}

@@ -5,6 +5,7 @@ type component struct {
 	APIVersion   string        `yaml:"apiVersion"`
 	Kind         string        `yaml:"kind"`
 	Resources    []string      `yaml:"resources,omitempty"`
+	Components   []string      `yaml:"components,omitempty"`
 	Patches      []patch       `yaml:"patches,omitempty"`
 	Replacements []replacement `yaml:"replacements,omitempty"`
 }
@@ -35,9 +36,12 @@ func jsonPatch(of object, operations ...operation) patch {
 	return patch{Target: reference{Kind: of.Kind, Name: of.Metadata.Name}, Patch: embedded{operations}}
 }
 
+func mergePatch(with object) patch {
+	return patch{Target: reference{Kind: with.Kind, Name: with.Metadata.Name}, Patch: embedded{with}}
+}
+
 func removal(of object) patch {
-	directive := object{Directive: "delete", APIVersion: of.APIVersion, Kind: of.Kind, Metadata: of.Metadata}
-	return patch{Target: reference{Kind: of.Kind, Name: of.Metadata.Name}, Patch: embedded{directive}}
+	return mergePatch(object{Directive: "delete", APIVersion: of.APIVersion, Kind: of.Kind, Metadata: of.Metadata})
 }
 
 type replacement struct {

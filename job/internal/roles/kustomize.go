@@ -23,13 +23,17 @@ func (all install) kustomizeFiles() map[string][]any {
 			base = append(base, objects...)
 		}
 	}
-	brakePods := withBinding(clusterRole("brake-pods", all.brakePods))
-	base = append(base, brakePods...)
-	files[components+"brake-pods/rbac.yaml"] = brakePods
+	brakeRole := withBinding(clusterRole(brakePods, all.brakePods))
+	base = append(base, brakeRole...)
+	files[components+"brake-pods/roles/rbac.yaml"] = brakeRole
 	files["deploy/kustomize/base/rbac.yaml"] = append(base, withBinding(namespacedRole(all.namespaced.evicting()))...)
 	files[components+"calico/rbac.yaml"] = withBinding(clusterRole("pod-gate", all.podGate))
 	files[components+"read-only/roles/kustomization.yaml"] = []any{all.readOnlyComponent()}
 	files[components+"delete-pods/roles/kustomization.yaml"] = []any{all.deletePodsComponent()}
+	files["deploy/kustomize/base/listed.yaml"] = []any{listedComponents}
+	for name, refusals := range all.refusals() {
+		files[components+name+"/order/kustomization.yaml"] = []any{orderComponent(name, refusals)}
+	}
 	return files
 }
 
@@ -39,6 +43,7 @@ func optInComponent(r role) component {
 	const pastTheEnd = 99 // appends, so that several checks can be added
 	c := newComponent()
 	c.Resources = []string{"rbac.yaml"}
+	c.Components = []string{"order"}
 	c.Replacements = []replacement{{
 		Source: source{Kind: "ClusterRole", Name: rolePrefix + r.name, Options: part{Delimiter: rolePrefix, Index: 1}},
 		Targets: []target{{
@@ -68,7 +73,7 @@ func (all install) readOnlyComponent() component {
 }
 
 // deletePodsComponent swaps the rules for evicting for those for deleting, and keeps any that a user appended.
-// It tests each rule before it removes it, so after read-only the build fails instead of granting a write.
+// It tests each rule before it removes it, so the build fails if a user has moved that rule.
 func (all install) deletePodsComponent() component {
 	c := newComponent()
 	for _, r := range all.checks {

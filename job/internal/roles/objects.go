@@ -19,6 +19,10 @@ type reference struct {
 	Kind      string `yaml:"kind,omitempty"`
 	Name      string `yaml:"name,omitempty"`
 	Namespace string `yaml:"namespace,omitempty"`
+	// LabelSelector narrows the target of a patch.
+	LabelSelector string            `yaml:"labelSelector,omitempty"`
+	Labels        map[string]string `yaml:"labels,omitempty"`
+	Annotations   map[string]string `yaml:"annotations,omitempty"`
 }
 
 var serviceAccount = object{

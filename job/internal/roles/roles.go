@@ -53,6 +53,12 @@ func newRole(name string, evicting, deleting cluster.Permissions) role {
 
 func (r role) evicting() []rule { return slices.Concat(r.always, r.toEvict) }
 
+func (r role) writes() bool {
+	return slices.ContainsFunc(r.evicting(), func(granted rule) bool {
+		return slices.ContainsFunc(granted.Verbs, func(verb cluster.Verb) bool { return verb != cluster.VerbGet && verb != cluster.VerbList })
+	})
+}
+
 // install is every role that an install can have.
 type install struct {
 	// namespaced is the Role in nodemend's own namespace. The rest are ClusterRoles.

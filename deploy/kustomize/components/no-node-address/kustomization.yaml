@@ -4,6 +4,8 @@
 # so the first name is written over it. A check that is named twice runs once.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
+components:
+  - order
 replacements:
   - source:
       kind: CronJob

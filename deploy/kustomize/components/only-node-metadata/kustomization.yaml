@@ -2,6 +2,8 @@
 # It leaves no right to list pods, so BRAKE_PODS is off too; brake-pods adds both back.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
+components:
+  - order
 patches:
   - target: {kind: CronJob}
     patch: |-

@@ -1,6 +1,8 @@
 # Turns node-metadata off, and leaves out its roles.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
+components:
+  - order
 patches:
   - target: {kind: CronJob}
     patch: |-

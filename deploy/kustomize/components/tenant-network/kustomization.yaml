@@ -3,6 +3,8 @@ apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:
   - rbac.yaml
+components:
+  - order
 replacements:
   - source:
       kind: ClusterRole

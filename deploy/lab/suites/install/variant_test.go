@@ -97,12 +97,18 @@ func (v variant) kustomization(t *testing.T) string {
 	if v.folder != "" {
 		return v.folder
 	}
+	return kustomizationOn(t, "base", v.components)
+}
+
+// kustomizationOn writes a kustomization that puts components on a shipped folder, and returns its own folder.
+func kustomizationOn(t *testing.T, shippedFolder string, components []string) string {
+	t.Helper()
 	folder := t.TempDir()
 	shipped, err := filepath.Abs(deploy + "/kustomize")
 	must(t, err)
-	must(t, os.CopyFS(filepath.Join(folder, "shipped"), os.DirFS(shipped)))
-	text := "resources: [shipped/base]\ncomponents:\n"
-	for _, name := range v.components {
+	must(t, os.Symlink(shipped, filepath.Join(folder, "shipped")))
+	text := "resources: [shipped/" + shippedFolder + "]\ncomponents:\n"
+	for _, name := range components {
 		text += "  - shipped/components/" + name + "\n"
 	}
 	must(t, os.WriteFile(filepath.Join(folder, "kustomization.yaml"), []byte(text), 0o600))
