@@ -48,6 +48,15 @@ type server struct {
 	process *proc.Process
 }
 
+// ProcessIDs returns the process id of each server, by the name of its program.
+func (c *Cluster) ProcessIDs() map[string]int {
+	ids := map[string]int{}
+	for _, s := range c.servers {
+		ids[s.name] = s.process.ID()
+	}
+	return ids
+}
+
 func (c *Cluster) startAPIServer(ctx context.Context, etcd, apiServer string) error {
 	ports, err := freePorts(3)
 	if err != nil {

@@ -38,6 +38,7 @@ var parts = []part{
 	{name: "tenants", run: (*bench).tenants},
 	{name: "routes", run: (*bench).routes},
 	{name: "heal", run: (*bench).heal},
+	{name: "servers", run: (*bench).servers},
 }
 
 type bench struct {
@@ -55,7 +56,7 @@ func main() {
 	flag.IntVar(&b.nodes, "nodes", 500, "nodes to seed, each with two pods")
 	flag.IntVar(&b.rounds, "rounds", 5, "clean runs of each contender")
 	flag.StringVar(&b.binary, "binary", "bin/nodemend", "the nodemend to measure")
-	names := flag.String("parts", "heal,namespaces,tenants,routes,clean,trace,offline,drift,worst", "the parts to run")
+	names := flag.String("parts", "heal,servers,namespaces,tenants,routes,clean,trace,offline,drift,worst", "the parts to run")
 	stay := flag.Bool("stay", false, "then repeat for each line of standard input, which may name other parts")
 	flag.Parse()
 	if err := b.run(*names, *stay); err != nil {

@@ -27,6 +27,9 @@ const HostNetworkOnly = "spec.hostNetwork=true"
 // List makes one consistent list, and calls visit with each item as it arrives,
 // so that the whole reply is never in memory. What visit saw counts only if List
 // returns nil: in a list that was cut short, a missing object looks deleted.
+//
+// It must not set resourceVersion, although servers before 1.31 then read from etcd. With "0",
+// a cache of any age may answer, and an old list of nodes makes healthy pods look stale.
 func List[T any](ctx context.Context, c *Client, ref Ref, filter Filter, visit func(*T)) error {
 	req := c.request(http.MethodGet, ref)
 	if filter.Labels != "" {
