@@ -78,6 +78,17 @@ func settingMeantBy(variable string) (meant setting, found bool) {
 // withoutPrefix takes NODEMEND, however it is spelt, off the start of a name.
 func withoutPrefix(name string) (rest string, found bool) {
 	name = strings.TrimLeft(name, "_.-")
+	// Each slip loses at most one letter of NODEMEND. This spares other programs' variables the counting.
+	start := strings.ToUpper(name[:min(len(name), len(envPrefix)+maxPrefixSlips)])
+	shared := 0
+	for _, letter := range envPrefix {
+		if strings.ContainsRune(start, letter) {
+			shared++
+		}
+	}
+	if shared < len(envPrefix)-maxPrefixSlips {
+		return "", false
+	}
 	fewest := maxPrefixSlips
 	for end := len(envPrefix) - maxPrefixSlips; end <= min(len(name), len(envPrefix)+maxPrefixSlips); end++ {
 		slips := nearest.Slips(name[:end], envPrefix)
@@ -96,7 +107,11 @@ func isNameSeparator(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDi
 // has more words around it, or is at least its first or last half. The closest wins.
 func settingNear(name string) (meant setting, found bool) {
 	words := strings.FieldsFunc(strings.ToUpper(name), isNameSeparator)
-	letters, spaced := strings.Join(words, ""), "_"+strings.Join(words, "_")+"_"
+	exact := strings.Join(words, "_")
+	if i := slices.IndexFunc(allSettings(), func(s setting) bool { return s.name == exact }); i >= 0 {
+		return allSettings()[i], true
+	}
+	letters, spaced := strings.Join(words, ""), "_"+exact+"_"
 	var fewest int
 	for _, s := range allSettings() {
 		own := strings.ReplaceAll(s.name, "_", "")

@@ -66,6 +66,9 @@ func unknownVariables(environment map[string]string) (warnings []report.Notice, 
 func unknownVariable(variable string) string {
 	name, ours := strings.CutPrefix(strings.ToUpper(variable), variablePrefix)
 	s, isNear := settingMeantBy(variable)
+	if !ours && !isNear {
+		return ""
+	}
 	guess, isGuessed := nearest.Name(name, Names())
 	meant, advice := "", "--help lists the settings"
 	switch {
@@ -73,8 +76,6 @@ func unknownVariable(variable string) string {
 		advice = "use the flag --" + s.flag()
 	case isNear:
 		meant = s.variable()
-	case !ours:
-		return ""
 	case isGuessed:
 		meant = variablePrefix + guess
 	}
