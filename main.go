@@ -7,7 +7,9 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"syscall"
 
 	"github.com/go-logr/logr"
@@ -23,12 +25,30 @@ func main() {
 	klog.SetLogger(logr.Discard())
 	// So would those of net/http, which also quote what a server sent, and so perhaps a secret URL.
 	log.SetOutput(io.Discard)
-	// Go's default lets the heap double between collections, which a pod's memory limit would pay for.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(33)
+		paceCollector()
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	code := job.Main(ctx, os.Args[1:], os.Stdout, os.Stderr)
 	stop()
 	os.Exit(code)
+}
+
+// paceCollector sets how far the heap may grow until the next collection, and does so again after each.
+func paceCollector() {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	debug.SetGCPercent(growthPercent(live[0].Value.Uint64()))
+	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollector() }, struct{}{})
+}
+
+// growthPercent replaces Go's fixed 100, which collects a small heap too often and lets a large
+// one double. A small heap may grow to smallHeap, and a large one by a quarter.
+func growthPercent(live uint64) int {
+	const (
+		smallHeap = 28 << 20
+		// Go takes a heap to be at least this large.
+		leastHeap = 4 << 20
+	)
+	return max(25, int(100*smallHeap/max(live, leastHeap))-100)
 }
