@@ -92,11 +92,10 @@ func (s *Set) requestsByKey() (requests []request) {
 			if rule.Uncordon {
 				requests = append(requests, request{uncordon, rule, position})
 			}
-			declared := appendSorted(nil, rule.Values)
-			for i := range declared {
-				keepsLive := policy.Captured && declared[i].key.HoldsNodeIdentity()
+			for _, declared := range rule.Values {
+				keepsLive := policy.Captured && declared.key.HoldsNodeIdentity()
 				if !keepsLive {
-					requests = append(requests, request{&declared[i], rule, position})
+					requests = append(requests, request{declared, rule, position})
 				}
 			}
 			position++

@@ -48,9 +48,7 @@ func (s *Set) computeDigest() string {
 // canonicalText hashes one line at a time, since aliases can make a rule far larger than its file.
 type canonicalText struct {
 	hash hash.Hash
-	// line and declared are buffers.
-	line     []byte
-	declared []declaration
+	line []byte
 }
 
 func (t *canonicalText) addLine(start string, quoted ...string) {
@@ -72,8 +70,7 @@ func (t *canonicalText) addRule(r *Rule) {
 	for _, requirement := range canonicalRequirements(r.Selector) {
 		t.addLine("select " + requirement)
 	}
-	t.declared = appendSorted(t.declared[:0], r.Values)
-	for _, d := range t.declared {
+	for _, d := range r.Values {
 		t.addLine(string(d.key.Field), d.key.ID(), d.value)
 	}
 	if r.Uncordon {

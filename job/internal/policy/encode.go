@@ -2,7 +2,6 @@ package policy
 
 import (
 	"bytes"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -57,8 +56,7 @@ func newRuleYAML(rule *Rule) ruleYAML {
 	for _, pattern := range rule.Nodes {
 		out.Nodes = append(out.Nodes, stringNode(string(pattern)))
 	}
-	for _, key := range slices.SortedFunc(maps.Keys(rule.Values), nodekey.Compare) {
-		value := rule.Values[key]
+	for key, value := range rule.Values.All {
 		switch key.Field {
 		case report.FieldLabel:
 			out.Labels = appendEntry(out.Labels, key.Name, value)

@@ -64,10 +64,7 @@ func (r *Rule) declare(key nodekey.Key, value string) error {
 	if err := r.checkPrivilegedLabel(key); err != nil {
 		return err
 	}
-	if _, declared := r.Values[key]; declared {
-		return fmt.Errorf("duplicate %s", key)
-	}
-	r.Values[key] = value
+	r.Values.add(key, value)
 	return nil
 }
 

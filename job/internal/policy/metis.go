@@ -65,20 +65,21 @@ func (d *draft) addMetisNode(entry document.Entry) error {
 	if !isNodeName(node) {
 		return entry.Errorf("this looks like Metis's file, but %.80q is not the name of a node", node)
 	}
-	rule := &Rule{Policy: metisName, Name: node, Nodes: glob.List{glob.Pattern(node)}, Values: nodekey.Values{}}
+	rule := &Rule{Policy: metisName, Name: node, Nodes: glob.List{glob.Pattern(node)}}
+	defer func() { rule.Values.sort() }()
 	d.addRule(rule, entry.Value.Line())
 	return entry.Value.ReadOptionalFields(metisFields, func(record document.Mapping) error {
 		cordoned, cordonErr := record.Get("unschedulable").BoolOr(false)
 		if cordoned {
 			// The capture may have caught a drain, which a person must be able to end.
-			cordon := nodekey.Values{nodekey.Cordon: nodekey.Cordoned}
+			cordon := Values{{nodekey.Cordon, nodekey.Cordoned}}
 			d.addRule(&Rule{Policy: metisName, Name: CordonRuleName(node), Nodes: rule.Nodes, Values: cordon, Once: true}, entry.Value.Line())
 		}
 		return errors.Join(
 			checkMetisNode(record.Get("node"), node),
 			captureAll(record.Get("labels"), nodekey.Label, rule.capture),
 			captureAll(record.Get("annotations"), nodekey.Annotation, rule.capture),
-			eachTaint(record.Get("taints"), taintFields, rule.capture),
+			rule.captureTaints(record.Get("taints"), taintFields),
 			cordonErr,
 		)
 	})
@@ -108,10 +109,9 @@ func captureAll(entries document.Value, keyOf func(name string) nodekey.Key, add
 }
 
 // capture declares a key that was copied from a live node. Nobody chose to write
-// it, so one that no rule may declare, or a repeat, is dropped and not refused.
+// it, so one that no rule may declare is dropped and not refused.
 func (r *Rule) capture(key nodekey.Key, value string) error {
-	_, refused := key.Refused()
-	if earlier, declared := r.Values[key]; refused || declared && earlier == value {
+	if _, refused := key.Refused(); refused {
 		return nil
 	}
 	return r.declare(key, value)

@@ -50,7 +50,7 @@ func isNode(fields document.Mapping) bool {
 
 // parseNode makes a policy of one rule, which [mergeNodes] joins with the others.
 func parseNode(root document.Value) (draft, error) {
-	rule := &Rule{Policy: nodesName, Values: nodekey.Values{}}
+	rule := &Rule{Policy: nodesName}
 	err := root.ReadFields(nodeFields, func(fields document.Mapping) error {
 		return errors.Join(
 			expectText(fields, "apiVersion", "v1"),
@@ -58,6 +58,7 @@ func parseNode(root document.Value) (draft, error) {
 			fields.Get("spec").ReadOptionalFields(nodeSpecFields, rule.readNodeSpec),
 		)
 	})
+	rule.Values.sort()
 	policy := draft{Policy: Policy{Name: nodesName, Captured: true}}
 	policy.isNode = true
 	if rule.hasTarget() {
@@ -93,9 +94,9 @@ func (r *Rule) readNodeKeys(metadata document.Mapping) error {
 func (r *Rule) readNodeSpec(spec document.Mapping) error {
 	cordoned, err := spec.Get("unschedulable").BoolOr(false)
 	if cordoned {
-		r.Values[nodekey.Cordon] = nodekey.Cordoned
+		r.Values.add(nodekey.Cordon, nodekey.Cordoned)
 	}
-	return errors.Join(eachTaint(spec.Get("taints"), nodeTaintFields, r.capture), err)
+	return errors.Join(r.captureTaints(spec.Get("taints"), nodeTaintFields), err)
 }
 
 // mergeNodes makes one policy of all the Node manifests.

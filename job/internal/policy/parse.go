@@ -129,14 +129,14 @@ func (d *draft) addRules(fields document.Mapping) error {
 	}
 	var errs document.Errors
 	names := newRuleNames(rules.ItemCount())
-	parser := newRuleParser()
+	selectors := selectorCache{}
 	d.Rules = slices.Grow(d.Rules, rules.ItemCount())
 	d.places = slices.Grow(d.places, rules.ItemCount())
 	for i, item := range rules.All() {
 		if errs.IsFull() {
 			break
 		}
-		rule, err := parser.parse(item, i+1)
+		rule, err := parseRule(item, i+1, selectors)
 		errs.Add(err)
 		if first := names.claim(rule.Name, item.Line()); first != 0 {
 			errs.Add(item.Errorf("duplicate rule name %q, first on line %d", rule.Name, first))

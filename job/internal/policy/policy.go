@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/nodemend/nodemend/job/internal/glob"
-	"github.com/nodemend/nodemend/job/internal/nodekey"
 )
 
 // Set holds the policies of one run. It is safe for concurrent use, and must
@@ -65,8 +64,8 @@ type Rule struct {
 	// Selector is nil if the rule chooses by Nodes alone.
 	Selector labels.Selector
 	// Values holds the labels, annotations and taints, and [nodekey.Cordon] for
-	// "unschedulable: true". Rules with the same keys and values may share it.
-	Values nodekey.Values
+	// "unschedulable: true".
+	Values Values
 	// Exclusive matches the names of the keys to remove if no rule declares them.
 	Exclusive glob.List
 	// Uncordon is set by "unschedulable: false".

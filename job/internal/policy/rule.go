@@ -15,24 +15,14 @@ const maxRuleNameBytes = 260
 
 var ruleFields = []string{"name", "nodes", "selector", "labels", "annotations", "taints", "unschedulable", "exclusive", "once"}
 
-// ruleParser reads the rules of one policy, and keeps once what they have in common.
-type ruleParser struct {
-	selectors selectorCache
-	values    sharedValues
-}
-
-func newRuleParser() *ruleParser {
-	return &ruleParser{selectors: selectorCache{}, values: sharedValues{byHash: map[uint64]nodekey.Values{}}}
-}
-
-// parse returns what could be read, even with an error.
-func (p *ruleParser) parse(item document.Value, position int) (*Rule, error) {
-	rule := &Rule{Name: defaultRuleName(position), Values: p.values.empty()}
-	readTarget := func(fields document.Mapping) error { return rule.readTarget(fields, p.selectors) }
+// parseRule returns what could be read, even with an error.
+func parseRule(item document.Value, position int, selectors selectorCache) (*Rule, error) {
+	rule := &Rule{Name: defaultRuleName(position)}
+	readTarget := func(fields document.Mapping) error { return rule.readTarget(fields, selectors) }
 	// The target comes before the keys, because it decides which are allowed.
 	err := item.ReadFields(ruleFields,
 		rule.readName, readTarget, rule.readLabels, rule.readAnnotations, rule.readTaints, rule.readCordon, rule.readEnforcement)
-	rule.Values = p.values.share(rule.Values)
+	rule.Values.sort()
 	return rule, err
 }
 
@@ -90,7 +80,7 @@ func (r *Rule) readCordon(fields document.Mapping) error {
 		return err
 	}
 	if cordon {
-		r.Values[nodekey.Cordon] = nodekey.Cordoned
+		r.Values.add(nodekey.Cordon, nodekey.Cordoned)
 	}
 	r.Uncordon = !cordon
 	return nil

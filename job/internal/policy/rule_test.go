@@ -28,7 +28,7 @@ func TestEveryField(t *testing.T) {
 		return parsed
 	}
 	want := []policy.Policy{{Name: "prod", Source: path, Rules: []*policy.Rule{
-		{Policy: "prod", Name: "edge", Nodes: glob.List{"edge-*", "pi-1"}, Selector: selector("site=oslo"), Values: nodekey.Values{
+		{Policy: "prod", Name: "edge", Nodes: glob.List{"edge-*", "pi-1"}, Selector: selector("site=oslo"), Values: policy.NewValues(nodekey.Values{
 			nodekey.Label("tier"):                  "gold",
 			nodekey.Label("role"):                  "",
 			nodekey.Annotation("Example.com/Note"): "any text, even: this",
@@ -36,9 +36,9 @@ func TestEveryField(t *testing.T) {
 			nodekey.Taint("a", "NoExecute"):        "",
 			nodekey.Taint("c", "PreferNoSchedule"): "",
 			nodekey.Cordon:                         nodekey.Cordoned,
-		}},
-		{Policy: "prod", Name: "#2", Selector: selector("!spot"), Values: nodekey.Values{}, Uncordon: true},
-		{Policy: "prod", Name: "#3", Nodes: glob.List{"*"}, Values: nodekey.Values{}},
+		})},
+		{Policy: "prod", Name: "#2", Selector: selector("!spot"), Values: policy.NewValues(nodekey.Values{}), Uncordon: true},
+		{Policy: "prod", Name: "#3", Nodes: glob.List{"*"}, Values: policy.NewValues(nodekey.Values{})},
 	}}}
 	if diff := cmp.Diff(want, loadPath(t, path).Policies); diff != "" {
 		t.Error(diff)
@@ -58,7 +58,7 @@ func TestScalarsStayAsTyped(t *testing.T) {
 		want := nodekey.Values{
 			nodekey.Label("k"): typed, nodekey.Label(typed): "v", nodekey.Annotation("k"): typed, nodekey.Taint("k", "NoExecute"): typed,
 		}
-		if diff := cmp.Diff(want, load(t, text).Policies[0].Rules[0].Values); diff != "" {
+		if diff := cmp.Diff(want, load(t, text).Policies[0].Rules[0].Values.Map()); diff != "" {
 			t.Errorf("%s: %s", typed, diff)
 		}
 	}

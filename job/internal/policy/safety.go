@@ -69,7 +69,7 @@ func selectorWritersOf(drafts []draft, remember *Remember) selectorWriters {
 			if rule.Selector == nil {
 				continue
 			}
-			for key := range rule.Values {
+			for key := range rule.Values.All {
 				writers.setters[key] = rule
 			}
 			if len(rule.Exclusive) > 0 {

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,7 +14,31 @@ import (
 var taintFields = []string{"key", "value", "effect"}
 
 func (r *Rule) readTaints(fields document.Mapping) error {
-	return eachTaint(fields.Get("taints"), taintFields, r.declare)
+	declared := map[nodekey.Key]bool{}
+	return eachTaint(fields.Get("taints"), taintFields, func(key nodekey.Key, value string) error {
+		if declared[key] {
+			return fmt.Errorf("duplicate %s", key)
+		}
+		declared[key] = true
+		return r.declare(key, value)
+	})
+}
+
+// captureTaints drops a repeat, since nobody chose to write it.
+func (r *Rule) captureTaints(taints document.Value, known []string) error {
+	captured := nodekey.Values{}
+	return eachTaint(taints, known, func(key nodekey.Key, value string) error {
+		_, refused := key.Refused()
+		earlier, isRepeat := captured[key]
+		switch {
+		case refused, isRepeat && earlier == value:
+			return nil
+		case isRepeat:
+			return fmt.Errorf("duplicate %s", key)
+		}
+		captured[key] = value
+		return r.declare(key, value)
+	})
 }
 
 // eachTaint hands each taint of a list to add.

@@ -26,7 +26,7 @@ func FuzzTaint(f *testing.F) {
 			}
 			return
 		}
-		values := set.Policies[0].Rules[0].Values
+		values := set.Policies[0].Rules[0].Values.Map()
 		if len(values) != 1 {
 			t.Fatalf("one taint gave %v", values)
 		}

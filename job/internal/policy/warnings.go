@@ -43,7 +43,7 @@ func (s *Set) keptLiveWarning() string {
 			continue
 		}
 		for _, rule := range policy.Rules {
-			for key := range rule.Values {
+			for key := range rule.Values.All {
 				if s.KeepsLive(policy.Name, key) {
 					names[key.Name] = true
 					if policy.Name == nodesName {

@@ -59,8 +59,8 @@ func TestWriteNamesRulesAsLoadDoes(t *testing.T) {
 
 func TestWriteRefusesWhatWouldNotLoad(t *testing.T) {
 	for cause, rule := range map[string]policy.Rule{
-		"the kubelet sets it": {Values: nodekey.Values{nodekey.Label("kubernetes.io/os"): "linux"}},
-		"UTF-8":               {Values: nodekey.Values{nodekey.Annotation("a"): "\"\xff"}},
+		"the kubelet sets it": {Values: policy.NewValues(nodekey.Values{nodekey.Label("kubernetes.io/os"): "linux"})},
+		"UTF-8":               {Values: policy.NewValues(nodekey.Values{nodekey.Annotation("a"): "\"\xff"})},
 		"only a rule's name":  {Selector: labels.SelectorFromSet(labels.Set{"a": "b"})},
 	} {
 		rule.Nodes = glob.List{"a"}
@@ -96,20 +96,22 @@ func randomRule(random *rand.Rand, policyName string, position int) *policy.Rule
 	if position == 0 {
 		name = pick(random, node, policy.CordonRuleName(node))
 	}
-	rule := &policy.Rule{Policy: policyName, Name: name, Nodes: glob.List{glob.Pattern(node)}, Values: nodekey.Values{}, Once: random.IntN(2) == 0}
+	rule := &policy.Rule{Policy: policyName, Name: name, Nodes: glob.List{glob.Pattern(node)}, Once: random.IntN(2) == 0}
+	values := nodekey.Values{}
 	for range random.IntN(6) {
 		key := pick(random, "", "example.com/", strings.Repeat("d", 253)+"/") + pick(random, trickyNames...)
-		rule.Values[nodekey.Label(key)] = pick(random, "", pick(random, trickyNames...))
-		rule.Values[nodekey.Taint(key, pick(random, nodekey.Effects...))] = pick(random, "", pick(random, trickyNames...))
+		values[nodekey.Label(key)] = pick(random, "", pick(random, trickyNames...))
+		values[nodekey.Taint(key, pick(random, nodekey.Effects...))] = pick(random, "", pick(random, trickyNames...))
 		var text strings.Builder
 		for range random.IntN(8) {
 			text.WriteString(pick(random, trickyText...))
 		}
-		rule.Values[nodekey.Annotation(key)] = text.String()
+		values[nodekey.Annotation(key)] = text.String()
 	}
 	if random.IntN(2) == 0 {
-		rule.Values[nodekey.Cordon] = nodekey.Cordoned
+		values[nodekey.Cordon] = nodekey.Cordoned
 	}
+	rule.Values = policy.NewValues(values)
 	return rule
 }
 
@@ -135,17 +137,19 @@ func TestWriteRoundTrip(t *testing.T) {
 // The encoder's blocks are where text is most easily lost, so each pair is tried around a line break.
 func TestWriteKeepsOddTextAroundALineBreak(t *testing.T) {
 	for _, layout := range []string{"%s%s", "%s\n%s", "a%s\n%sb\n", "a\n%s%s\nb"} {
-		rule := &policy.Rule{Name: "odd", Nodes: glob.List{"a"}, Values: nodekey.Values{}}
+		rule := &policy.Rule{Name: "odd", Nodes: glob.List{"a"}}
+		values := nodekey.Values{}
 		for i, first := range trickyText {
 			for j, second := range trickyText {
-				rule.Values[nodekey.Annotation(fmt.Sprintf("k%d-%d", i, j))] = fmt.Sprintf(layout, first, second)
+				values[nodekey.Annotation(fmt.Sprintf("k%d-%d", i, j))] = fmt.Sprintf(layout, first, second)
 			}
 		}
+		rule.Values = policy.NewValues(values)
 		var text strings.Builder
 		if err := policy.Write(&text, policy.Policy{Name: "prod", Rules: []*policy.Rule{rule}}); err != nil {
 			t.Fatalf("layout %q: %v", layout, err)
 		}
-		if diff := cmp.Diff(rule.Values, load(t, text.String()).Policies[0].Rules[0].Values); diff != "" {
+		if diff := cmp.Diff(values, load(t, text.String()).Policies[0].Rules[0].Values.Map()); diff != "" {
 			t.Errorf("layout %q (-want +got):\n%s", layout, diff)
 		}
 	}

@@ -25,7 +25,7 @@ func rebuiltInput(live, kept nodekey.Values, rules ...*policy.Rule) nodeInput {
 }
 
 func ruleSetting(values nodekey.Values) *policy.Rule {
-	return &policy.Rule{Policy: "p", Nodes: glob.List{"*"}, Values: values}
+	return &policy.Rule{Policy: "p", Nodes: glob.List{"*"}, Values: policy.NewValues(values)}
 }
 
 func TestWhatAHoldStops(t *testing.T) {
@@ -34,7 +34,7 @@ func TestWhatAHoldStops(t *testing.T) {
 	gpu := nodekey.Taint("gpu", "NoSchedule")
 	pending := nodekey.Taint(nodekey.PendingName, "NoSchedule")
 	braked := holds{brake: &plan.Verdict{}}
-	onNewPool := &policy.Rule{Policy: "p", Selector: labels.SelectorFromSet(labels.Set{"pool": "new"}), Values: nodekey.Values{rack: "a"}}
+	onNewPool := &policy.Rule{Policy: "p", Selector: labels.SelectorFromSet(labels.Set{"pool": "new"}), Values: policy.NewValues(nodekey.Values{rack: "a"})}
 
 	for name, tt := range map[string]struct {
 		in       nodeInput

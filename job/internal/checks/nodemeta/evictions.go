@@ -89,7 +89,7 @@ func declaresNoExecute(policies *policy.Set) bool {
 	}
 	for _, p := range policies.Policies {
 		for _, rule := range p.Rules {
-			for key := range rule.Values {
+			for key := range rule.Values.All {
 				if key.Effect == corev1.TaintEffectNoExecute {
 					return true
 				}

@@ -83,10 +83,10 @@ func ExportWarnings(exported policy.Policy) (warnings []string) {
 	scratch := nodeRecords(ledger.Empty(""))
 	for _, rule := range exported.Rules {
 		var owned ownership
-		for key, value := range rule.Values {
+		for key, value := range rule.Values.All {
 			owned.setClaim(key, &claim{Policy: exported.Name, Value: claimedForm(value)})
 		}
-		err := scratch.Put(rule.Name, record{nodeSnapshot: nodeSnapshot{Kept: rule.Values, ownership: owned}, Intent: &owned})
+		err := scratch.Put(rule.Name, record{nodeSnapshot: nodeSnapshot{Kept: rule.Values.Map(), ownership: owned}, Intent: &owned})
 		if err != nil {
 			warnings = append(warnings, fmt.Sprintf("the rule for node %s has %s, and a run with this policy may hold it back as %s, since %v; "+
 				"take keys out of the rule, or use nodemend backup", rule.Name, phrase.Count(len(rule.Values), "key"), report.ReasonLedgerFull, err))
@@ -102,10 +102,10 @@ func rulesFor(policyName, node string, values nodekey.Values) (rules []*policy.R
 	delete(values, nodekey.Cordon)
 	nodes := glob.List{glob.Pattern(node)}
 	if len(values) > 0 {
-		rules = append(rules, &policy.Rule{Policy: policyName, Name: node, Nodes: nodes, Values: values})
+		rules = append(rules, &policy.Rule{Policy: policyName, Name: node, Nodes: nodes, Values: policy.NewValues(values)})
 	}
 	if cordoned {
-		rules = append(rules, &policy.Rule{Policy: policyName, Name: policy.CordonRuleName(node), Nodes: nodes, Once: true, Values: nodekey.Values{nodekey.Cordon: nodekey.Cordoned}})
+		rules = append(rules, &policy.Rule{Policy: policyName, Name: policy.CordonRuleName(node), Nodes: nodes, Once: true, Values: policy.NewValues(nodekey.Values{nodekey.Cordon: nodekey.Cordoned})})
 	}
 	return rules
 }

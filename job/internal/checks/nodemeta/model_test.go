@@ -98,7 +98,7 @@ func TestRandomHistoriesMatchTheModel(t *testing.T) {
 			node := nodeWith(live)
 			node.UID = types.UID(fmt.Sprint(uid))
 			node.SystemUUID = "machine"
-			rule := &policy.Rule{Policy: "p", Nodes: glob.List{"*"}, Values: maps.Clone(declared)}
+			rule := &policy.Rule{Policy: "p", Nodes: glob.List{"*"}, Values: policy.NewValues(maps.Clone(declared))}
 			fixes := planned(t, l, policyOf([]*policy.Rule{rule}), cluster.NodeList{node}, now).Fixes
 			for _, fix := range fixes {
 				if err := fix.Step.Prepare(); err != nil {

@@ -44,12 +44,14 @@ func randomValues(random *rand.Rand) nodekey.Values {
 
 func randomRules(random *rand.Rand) (rules []*policy.Rule) {
 	for i := range random.IntN(5) {
-		rule := &policy.Rule{Policy: "p", Name: fmt.Sprint(i), Nodes: glob.List{pick[glob.Pattern](random, "n1", "n*", "other")}, Values: randomValues(random)}
+		rule := &policy.Rule{Policy: "p", Name: fmt.Sprint(i), Nodes: glob.List{pick[glob.Pattern](random, "n1", "n*", "other")}, Values: policy.NewValues(randomValues(random))}
 		if random.IntN(2) == 0 {
 			rule.Selector = labels.SelectorFromSet(labels.Set{poolKey.Name: pick(random, "x", "y")})
-			delete(rule.Values, poolKey)
+			values := rule.Values.Map()
+			delete(values, poolKey)
+			rule.Values = policy.NewValues(values)
 		}
-		rule.Uncordon = rule.Values[nodekey.Cordon] == "" && random.IntN(4) == 0
+		rule.Uncordon = rule.Values.Map()[nodekey.Cordon] == "" && random.IntN(4) == 0
 		rules = append(rules, rule)
 	}
 	return rules
@@ -143,7 +145,7 @@ func TestNoKeyOutsideTheRulesChanges(t *testing.T) {
 		after := applyEdits(live, d.edits)
 		for _, e := range d.edits {
 			if !slices.ContainsFunc(rules, func(r *policy.Rule) bool {
-				value, declared := r.Values[e.key]
+				value, declared := r.Values.Map()[e.key]
 				return declared && e.to != nil && value == *e.to && r.Nodes.Match("n1") &&
 					(r.Selector == nil || r.Selector.Matches(labels.Set(nodeWith(after).Labels)))
 			}) {

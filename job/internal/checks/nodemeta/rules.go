@@ -53,7 +53,7 @@ func matchRules(in nodeInput, restore restoreSet, holds holds) matchedRules {
 }
 
 func (m *matchedRules) addRule(rule policy.Match, policies *policy.Set) {
-	for key, value := range rule.Values {
+	for key, value := range rule.Values.All {
 		if policies.KeepsLive(rule.Policy, key) {
 			m.keptLive = append(m.keptLive, key)
 		} else {

@@ -82,7 +82,7 @@ func (c *metadataCheck) knownValues(node string) (known map[nodekey.Key][]string
 		}
 	}
 	for _, rule := range c.policies.RulesFor(node) {
-		add(rule.Values)
+		add(rule.Values.Map())
 		exclusive = append(exclusive, rule.Exclusive...)
 	}
 	stored, _ := c.records.Get(node)
