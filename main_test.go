@@ -288,3 +288,12 @@ func TestCommandsThatNeedNoCluster(t *testing.T) {
 		}
 	}
 }
+
+func TestTheHeapGrowsToItsSmallSizeOrByAQuarter(t *testing.T) {
+	t.Parallel()
+	for liveMiB, want := range map[uint64]int{0: 600, 4: 600, 14: 100, 20: 40, 23: 25, 200: 25} {
+		if got := growthPercent(liveMiB << 20); got != want {
+			t.Errorf("with %d MiB live, the heap may grow by %d%%, want %d%%", liveMiB, got, want)
+		}
+	}
+}
