@@ -32,8 +32,8 @@ func TestMemoryDoesNotFollowWhatNodesCarry(t *testing.T) {
 	}
 	checks := "--checks=pod-ip,node-address,node-metadata"
 
-	// Without the annotations, such a run takes about 30 MiB.
-	const mostMiB = 48
+	// Any run that makes enough garbage takes about 52 MiB, however little it keeps: see growthPercent in main.go.
+	const mostMiB = 60
 	for range 2 {
 		r := runUnderCap(t, cluster, checks)
 		if r.Status != report.StatusClean || r.Scanned.Nodes != nodes || r.peakMiB > mostMiB {
