@@ -43,12 +43,12 @@ func paceCollector() {
 }
 
 // growthPercent replaces Go's fixed 100, which collects a small heap too often and lets a large
-// one double. A small heap may grow to smallHeap, and a large one by a quarter.
+// one double. A small heap may grow to smallHeap, and a large one by 15%.
 func growthPercent(live uint64) int {
 	const (
-		smallHeap = 28 << 20
+		smallHeap = 26 << 20
 		// Go takes a heap to be at least this large.
 		leastHeap = 4 << 20
 	)
-	return max(25, int(100*smallHeap/max(live, leastHeap))-100)
+	return max(15, int(100*smallHeap/max(live, leastHeap))-100)
 }

@@ -289,9 +289,9 @@ func TestCommandsThatNeedNoCluster(t *testing.T) {
 	}
 }
 
-func TestTheHeapGrowsToItsSmallSizeOrByAQuarter(t *testing.T) {
+func TestASmallHeapGrowsToAFixedSizeAndALargeOneByLittle(t *testing.T) {
 	t.Parallel()
-	for liveMiB, want := range map[uint64]int{0: 600, 4: 600, 14: 100, 20: 40, 23: 25, 200: 25} {
+	for liveMiB, want := range map[uint64]int{0: 550, 4: 550, 13: 100, 20: 30, 23: 15, 200: 15} {
 		if got := growthPercent(liveMiB << 20); got != want {
 			t.Errorf("with %d MiB live, the heap may grow by %d%%, want %d%%", liveMiB, got, want)
 		}

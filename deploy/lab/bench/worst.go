@@ -42,7 +42,8 @@ func (b *bench) worst(ctx context.Context) error {
 	}
 	heading("The worst run of %s: all %d nodes renumbered and drifted", checks, b.nodes)
 	columns("run", "wall s", "in time", "CPU s", "peak MiB", fmt.Sprintf("at most %d", maxWorstPeakMiB), "summary bytes", "found", "fixed", "deferred", "manual", "omitted")
-	open := b.nodes + b.pods()
+	// Each node has drifted, and has an annotation with its old address.
+	open := 2*b.nodes + b.pods()
 	for _, name := range []string{"first", "second"} {
 		r, err := b.nodemend(ctx, b.cluster.Kubeconfig, flags...)
 		if err != nil {
@@ -53,7 +54,7 @@ func (b *bench) worst(ctx context.Context) error {
 		case len(r.line) > summaryBytes:
 			return r.wrong(fmt.Sprintf("at most %d bytes, not %d", summaryBytes, len(r.line)))
 		case c.Found != open, c.Fixed+c.Deferred+c.Manual != open, len(r.Findings)+r.Omitted != open,
-			r.Checks[report.CheckPodIP].Found+r.Checks[report.CheckNodeMetadata].Found != open:
+			r.Checks[report.CheckPodIP].Found+r.Checks[report.CheckNodeAddress].Found+r.Checks[report.CheckNodeMetadata].Found != open:
 			return r.wrong(fmt.Sprintf("%d findings in every count", open))
 		}
 		row("%s | %.2f | %s | %.2f | %.0f | %s | %d | %d | %d | %d | %d | %d", name, r.wall.Seconds(), yesNo(r.wall <= timeout+reportTime),

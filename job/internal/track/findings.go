@@ -3,6 +3,7 @@
 package track
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -36,18 +37,49 @@ func (o Origin) after(later Origin) Origin {
 	return later
 }
 
-// Findings are the findings that are not fixed, across runs.
+// Findings are the findings that are not fixed, across runs. There can be tens of thousands, so each is decoded only when it is needed.
 type Findings struct {
 	table ledger.Table[object]
-	open  map[string]object
+	// unstored are those of this run for which the ledger had no room. They take the place of the stored ones.
+	unstored map[string]object
 }
 
 // OpenFindings reads them from the ledger.
 func OpenFindings(l *ledger.Ledger) *Findings {
-	table := ledger.Open[object](l, findingSection)
-	open := table.All()
-	maps.DeleteFunc(open, func(_ string, o object) bool { return len(o.Findings) == 0 })
-	return &Findings{table: table, open: open}
+	return &Findings{table: ledger.Open[object](l, findingSection), unstored: map[string]object{}}
+}
+
+func (t *Findings) get(key string) object {
+	found, isUnstored := t.unstored[key]
+	if !isUnstored {
+		found, _ = t.table.Get(key)
+	}
+	return found
+}
+
+// put closes an object without findings.
+func (t *Findings) put(key string, o object) error {
+	delete(t.unstored, key)
+	if len(o.Findings) == 0 {
+		t.table.Delete(key)
+		return nil
+	}
+	err := t.table.Put(key, o)
+	if err != nil {
+		t.unstored[key] = o
+	}
+	return err
+}
+
+// each yields the objects that have findings, in the order of their keys. The loop may change them.
+func (t *Findings) each(yield func(key string, o object) bool) {
+	keys := slices.AppendSeq(t.table.Names(), maps.Keys(t.unstored))
+	slices.Sort(keys)
+	for _, key := range slices.Compact(keys) {
+		if o := t.get(key); len(o.Findings) > 0 && !yield(key, o) {
+			return
+		}
+	}
 }
 
 // keyOf includes the node, since one object can have findings on many, and a run may cover only some.
@@ -56,64 +88,68 @@ func keyOf(f report.Finding) string {
 }
 
 // FailedAt is when a fix for the finding's object last failed, or zero.
-func (t *Findings) FailedAt(f report.Finding) time.Time { return t.open[keyOf(f)].FailedAt }
+func (t *Findings) FailedAt(f report.Finding) time.Time { return t.get(keyOf(f)).FailedAt }
 
 // All returns the open findings in a stable order.
 func (t *Findings) All() (all []report.Finding) {
-	for _, key := range slices.Sorted(maps.Keys(t.open)) {
-		all = append(all, t.open[key].Findings...)
+	for _, o := range t.each {
+		all = append(all, o.Findings...)
 	}
 	return all
+}
+
+// Count is how many findings are open.
+func (t *Findings) Count() (count int) {
+	for _, o := range t.each {
+		count += len(o.Findings)
+	}
+	return count
 }
 
 // Update takes in a pass's findings, and sets Since on those that are not fixed.
 // An earlier finding that the pass lacks is resolved only if the pass checked it.
 func (t *Findings) Update(found []report.Finding, originOf func(report.CheckName) Origin, checked func(report.Finding, Origin) bool, now time.Time) (tooLarge error) {
-	now = now.Truncate(time.Second)
-	next := map[string]object{}
+	byKey := map[string][]*report.Finding{}
 	for i := range found {
-		f, key := &found[i], keyOf(found[i])
-		current := next[key]
-		if f.Outcome != report.OutcomeFixed {
-			current.Origin = t.open[key].after(originOf(f.Check))
-			f.Since = t.open[key].since(*f, now)
-			stored := *f
-			stored.Message = ledger.Shorten(f.Message)
-			stored.Changes = nil
-			current.Findings = append(current.Findings, stored)
-			if f.Outcome == report.OutcomeFailed {
-				current.FailedAt = now
-			} else if current.FailedAt.IsZero() {
-				current.FailedAt = t.open[key].FailedAt
-			}
-		}
-		next[key] = current
+		key := keyOf(found[i])
+		byKey[key] = append(byKey[key], &found[i])
 	}
-	for key, earlier := range t.open {
-		if _, seen := next[key]; !seen && checked(earlier.Findings[0], earlier.Origin) {
-			next[key] = object{}
+	for key, earlier := range t.each {
+		if byKey[key] == nil && checked(earlier.Findings[0], earlier.Origin) {
+			_ = t.put(key, object{})
 		}
 	}
-	for key, current := range next {
-		if len(current.Findings) == 0 {
-			delete(t.open, key)
-			t.table.Delete(key)
-			continue
-		}
-		t.open[key] = current
-		if err := t.table.Put(key, current); err != nil {
-			tooLarge = err
-		}
+	for key, findings := range byKey {
+		next := t.get(key).next(findings, originOf(findings[0].Check), now.Truncate(time.Second))
+		tooLarge = cmp.Or(t.put(key, next), tooLarge)
 	}
 	return tooLarge
 }
 
+// next returns what stays open of a pass's findings on this object, and sets Since on those.
+func (o object) next(findings []*report.Finding, origin Origin, now time.Time) object {
+	next := object{FailedAt: o.FailedAt, Origin: o.after(origin)}
+	for _, f := range findings {
+		if f.Outcome == report.OutcomeFixed {
+			continue
+		}
+		f.Since = o.since(*f, now)
+		stored := *f
+		stored.Message = ledger.Shorten(f.Message)
+		stored.Changes = nil
+		next.Findings = append(next.Findings, stored)
+		if f.Outcome == report.OutcomeFailed {
+			next.FailedAt = now
+		}
+	}
+	return next
+}
+
 // DropOn closes the findings on a node.
 func (t *Findings) DropOn(node string) {
-	for key, open := range t.open {
-		if open.Findings[0].Node == node {
-			delete(t.open, key)
-			t.table.Delete(key)
+	for key, o := range t.each {
+		if o.Findings[0].Node == node {
+			_ = t.put(key, object{})
 		}
 	}
 }

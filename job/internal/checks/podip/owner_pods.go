@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"reflect"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -63,7 +64,11 @@ func (p podList) filter() cluster.Filter {
 func (p podList) read(ctx context.Context, c *podCheck) (map[types.UID]*ownerView, error) {
 	views := make(map[types.UID]*ownerView, len(p.owners))
 	namespaces := make(map[types.UID]string, len(p.owners))
+	known := map[types.UID]*cluster.Pod{}
 	for _, l := range p.owners {
+		for _, pod := range slices.Concat(l.listed, l.view.pods) {
+			known[pod.UID] = pod
+		}
 		views[l.roll.Owner.UID] = new(p.views[l])
 		namespaces[l.roll.Owner.UID] = l.roll.Namespace
 	}
@@ -75,7 +80,12 @@ func (p podList) read(ctx context.Context, c *podCheck) (map[types.UID]*ownerVie
 		if view == nil || !pod.Live() || pod.Namespace != namespaces[pod.Owner.UID] {
 			return
 		}
-		shared.share(pod)
+		// Few pods change between two looks, and a copy of the others would double their memory.
+		if earlier := known[pod.UID]; reflect.DeepEqual(earlier, pod) {
+			pod = earlier
+		} else {
+			shared.share(pod)
+		}
 		view.pods = append(view.pods, pod)
 		if c.selection.Of(object).Selected {
 			view.selected = append(view.selected, pod)
