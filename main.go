@@ -46,7 +46,7 @@ func paceCollector() {
 // one double. A small heap may grow to smallHeap, and a large one by 15%.
 func growthPercent(live uint64) int {
 	const (
-		smallHeap = 26 << 20
+		smallHeap = 25 << 20
 		// Go takes a heap to be at least this large.
 		leastHeap = 4 << 20
 	)

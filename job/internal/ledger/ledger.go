@@ -22,8 +22,9 @@ const (
 	Label = "nodemend.io/ledger"
 	// shardCount and the hash in shardOf are part of the format.
 	shardCount = 32
-	// saveConcurrency is how many shards are written at once.
-	saveConcurrency = 8
+	// These bound the shards that are written at once.
+	saveConcurrency  = 8
+	savedBytesAtOnce = 2 << 20
 )
 
 // Ledger is the records of all checks. Changes stay in memory until [Ledger.Save].
@@ -143,13 +144,17 @@ func (l *Ledger) Save(ctx context.Context, lease *Lease) error {
 	defer l.mu.Unlock()
 	ctx = permit.Grant(ctx, lease.Held)
 	var changed []*shard
+	largest := 1
 	for _, s := range l.shards {
 		if s.changed && s.damage == nil {
 			changed = append(changed, s)
+			largest = max(largest, s.bytes)
 		}
 	}
 	failures := make([]error, len(changed))
-	parallel.Each(saveConcurrency, changed, func(i int, s *shard) { failures[i] = s.save(ctx, lease.client) })
+	// A write and its reply hold several copies of the shard.
+	atOnce := min(saveConcurrency, max(2, savedBytesAtOnce/largest))
+	parallel.Each(atOnce, changed, func(i int, s *shard) { failures[i] = s.save(ctx, lease.client) })
 	for _, err := range failures {
 		if err != nil {
 			return fmt.Errorf("the ledger cannot be saved: %w", err)
