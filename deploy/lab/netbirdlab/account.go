@@ -2,6 +2,7 @@ package netbirdlab
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"time"
 )
@@ -12,6 +13,19 @@ func (s *Server) AddResource(id string) {
 	defer s.mu.Unlock()
 	n := len(s.hosts) + 1
 	s.hosts[id] = fmt.Sprintf("10.96.%d.%d", n/256, n%256)
+}
+
+// DeleteResource is refused with 412 while a proxy service targets the resource, even a disabled one.
+func (s *Server) DeleteResource(id string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, stored := range s.services {
+		if slices.ContainsFunc(objects(stored["targets"]), func(target document) bool { return target["target_id"] == id }) {
+			return fmt.Errorf("%d: resource %s is in use by service %s", http.StatusPreconditionFailed, id, stored["id"])
+		}
+	}
+	delete(s.hosts, id)
+	return nil
 }
 
 // TakeElsewhere gives a domain to another account: it is refused with 409, yet in no list.

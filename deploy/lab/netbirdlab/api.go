@@ -2,6 +2,7 @@ package netbirdlab
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"slices"
@@ -163,8 +164,16 @@ func (s *Server) validate(service Service) *refusal {
 		if target.TargetType != "host" {
 			return invalid("target " + target.TargetID + " is a host")
 		}
+		for name, value := range target.Options.CustomHeaders {
+			if strings.ContainsAny(value, "\r\n") {
+				return invalid(fmt.Sprintf("custom header %s has a line break in %q", name, value))
+			}
+		}
 	}
 	return nil
 }
 
-func invalid(why string) *refusal { return &refusal{why, http.StatusUnprocessableEntity} }
+// invalid puts its message in lower case, as NetBird does.
+func invalid(why string) *refusal {
+	return &refusal{strings.ToLower(why), http.StatusUnprocessableEntity}
+}

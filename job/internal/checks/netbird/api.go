@@ -187,11 +187,6 @@ func (a *api) newStatusError(status int, body []byte, id string, request documen
 	r.serviceGone = status == http.StatusNotFound && id != "" && strings.Contains(message, strings.ToLower(id))
 	// NetBird answers a revoked token with 404, and quotes its hash.
 	r.badToken = status == http.StatusUnauthorized || status == http.StatusForbidden || strings.HasPrefix(message, "invalid token")
-	// The message could quote a service's logins, or the custom headers that an update carries.
-	isUpdate := request != nil && id != ""
-	carriesSecrets := isUpdate || request["auth"] != nil
-	if !carriesSecrets {
-		r.message = phrase.Clip(strings.ReplaceAll(explanation.Message, a.token.Secret, "***"), 200)
-	}
+	r.message = phrase.Clip(hide(explanation.Message, append(request.secrets(), a.token.Secret)), 200)
 	return r
 }

@@ -34,11 +34,13 @@ func Define(options Options) check.Definition {
 		Invalid: options.validate(),
 		New: func(handle check.Handle) check.Check {
 			return &routeCheck{
-				client:   handle.Client,
-				ledger:   handle.Ledger,
-				api:      newAPI(options),
-				owned:    openOwnedProxies(handle.Ledger, options.URL.URL),
-				adoptIDs: options.Adopt,
+				client:      handle.Client,
+				ledger:      handle.Ledger,
+				clock:       handle.Clock,
+				api:         newAPI(options),
+				protections: openProtections(handle.Ledger),
+				owned:       openOwnedProxies(handle.Ledger, options.URL.URL),
+				adoptIDs:    options.Adopt,
 			}
 		},
 	}
@@ -71,15 +73,19 @@ const (
 	codeProxyDrift        report.Code = "proxy-drift"
 	codeProxyLeftOver     report.Code = "proxy-left-over"
 	codeProxyDisabled     report.Code = "proxy-disabled"
+	codeProxyDown         report.Code = "proxy-down"
+	codeProxyRenamed      report.Code = "proxy-renamed"
 	codeRouteHeld         report.Code = "route-held"
 )
 
 type routeCheck struct {
-	client   *cluster.Client
-	ledger   *ledger.Ledger
-	api      *api
-	owned    *ownedProxies
-	adoptIDs []string
+	client      *cluster.Client
+	ledger      *ledger.Ledger
+	clock       ledger.Clock
+	api         *api
+	protections *protections
+	owned       *ownedProxies
+	adoptIDs    []string
 
 	// waitingFor names a CRD that is missing.
 	waitingFor string

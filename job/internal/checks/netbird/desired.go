@@ -2,15 +2,11 @@ package netbird
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-
-	"github.com/nodemend/nodemend/job/internal/plan"
-	"github.com/nodemend/nodemend/report"
 )
 
 // desiredRoute is what one route asks for. A route that is being deleted, or is not NetBird's, asks for nothing.
@@ -21,13 +17,22 @@ type desiredRoute struct {
 	router    name
 	backends  []backend
 	hostnames []string
+	// targets is nil while the route waits for the NetworkResource awaited.
+	targets []target
+	awaited name
 }
+
+// isSettled reports whether the route can do without what it had before.
+func (d *desiredRoute) isSettled() bool { return d.held == nil && d.awaited == name{} }
 
 // backend is one path prefix and where it leads.
 type backend struct {
 	path    string
 	service name
 	port    int
+	// resource names its NetworkResource. moving is set while the route is still on an earlier one.
+	resource name
+	moving   bool
 }
 
 // desiredRoutes reads every route, oldest first, since the older of two that clash wins.
@@ -36,19 +41,20 @@ func (c *routeCheck) desiredRoutes() (all []*desiredRoute) {
 	for _, record := range c.owned.byDomain {
 		published[record.Route] = true
 	}
-	routerFor := map[name]name{} // by Service
+	resources := c.newResourceChooser()
 	for _, r := range slices.SortedFunc(maps.Values(c.routes), oldestFirst) {
 		d := &desiredRoute{route: r}
 		if !r.terminating() { // its Gateway may be long gone
 			known := published[r.id()] || hasFinalizer(r)
-			held := c.resolve(d, known, routerFor)
+			held := c.resolve(d, known, resources)
 			if held != nil {
 				d = &desiredRoute{route: r, held: held}
 			}
 		}
 		for _, b := range d.backends {
-			routerFor[b.service] = d.router
+			resources.routerFor[b.service] = cmp.Or(resources.routerFor[b.service], d.router)
 		}
+		d.targets, d.awaited = c.targetsOf(d)
 		all = append(all, d)
 	}
 	return all
@@ -63,7 +69,7 @@ func oldestFirst(a, b *route) int {
 }
 
 // resolve fills in the route's router, hostnames and backends, or says why the route is held.
-func (c *routeCheck) resolve(d *desiredRoute, known bool, routerFor map[name]name) *hold {
+func (c *routeCheck) resolve(d *desiredRoute, known bool, resources *resourceChooser) *hold {
 	a, held := c.attach(d.route, known)
 	d.router = a.router
 	if held != nil || a.router == (name{}) {
@@ -84,8 +90,9 @@ func (c *routeCheck) resolve(d *desiredRoute, known bool, routerFor map[name]nam
 			return held
 		}
 	}
-	for _, b := range d.backends {
-		if held := c.checkBackend(b.service, d.router, routerFor); held != nil {
+	for i, b := range d.backends {
+		held := cmp.Or(c.checkService(b.service), resources.choose(d, &d.backends[i]))
+		if held != nil {
 			return held
 		}
 	}
@@ -124,31 +131,12 @@ func (d *desiredRoute) addRule(r rule) *hold {
 	return nil
 }
 
-func (c *routeCheck) checkBackend(key, router name, routerFor map[name]name) *hold {
-	spec := resourceSpec{Router: cmp.Or(routerFor[key], router), Service: name{Name: key.Name}}
-	if existing := c.resources[key]; existing != nil {
-		spec = existing.Spec
-	}
+func (c *routeCheck) checkService(key name) *hold {
 	switch s := c.services[key]; {
 	case s == nil:
 		return waitFor("its Service %s does not exist", key)
 	case s.Spec.Type != corev1.ServiceTypeClusterIP || s.Spec.ClusterIP == corev1.ClusterIPNone:
 		return unsupported("a Service that is headless or not of type ClusterIP, " + key.Name)
-	case spec.Router != router || spec.Service.Name != key.Name:
-		return &hold{plan.Manual(report.ReasonNotOurs, "a NetworkResource cannot change its router; delete it if nothing needs it, or give this route a Service of its own"),
-			fmt.Sprintf("the NetworkResource %s is for Service %s on router %s", key, spec.Service.Name, spec.Router)}
 	}
 	return nil
-}
-
-// targetsOf returns the route's targets, or the NetworkResource that is not usable yet.
-func (c *routeCheck) targetsOf(d *desiredRoute) (targets []target, awaited name) {
-	for _, b := range d.backends {
-		resource := c.resources[b.service]
-		if !resource.usable() {
-			return nil, b.service
-		}
-		targets = append(targets, target{Path: b.path, ID: resource.Status.ResourceID, Type: "host", Protocol: "http", Port: b.port})
-	}
-	return targets, name{}
 }

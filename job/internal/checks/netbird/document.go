@@ -49,7 +49,7 @@ func (d document) withTargets(wanted []target) document {
 		if t.Path != "/" { // or the proxy would strip the prefix
 			options := document{}
 			maps.Copy(options, decoded[document](next["options"]))
-			options["path_rewrite"] = cluster.JSON("preserve")
+			options["path_rewrite"] = cluster.JSON(keepPrefix)
 			next["options"] = cluster.JSON(options)
 		}
 		targets[i] = next

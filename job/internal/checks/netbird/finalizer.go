@@ -23,7 +23,7 @@ func (p *planner) addFinalizer(d *desiredRoute) {
 	object := d.as(httpRoutes)
 	finalizers := append(slices.Clone(d.Metadata.Finalizers), finalizer)
 	finding := newFinding(object, codeFinalizerMissing, "it lacks the finalizer that lets nodemend clean up after it")
-	patch := p.patchMetadata(object, d.Metadata.ResourceVersion, "finalizers", cluster.JSON(finalizers))
+	patch := p.patchMetadata(object, d.Metadata.ResourceVersion, document{"finalizers": cluster.JSON(finalizers)})
 	fix := p.add("FinalizerAdded", object, finding, patch)
 	p.finalizerFixes[object.UID] = []*plan.Fix{fix}
 }
@@ -37,7 +37,7 @@ func (p *planner) removeFinalizers() {
 		object := d.as(httpRoutes)
 		others := slices.DeleteFunc(slices.Clone(d.Metadata.Finalizers), isFinalizer)
 		finding := newFinding(object, codeFinalizerLeftOver, "it is being deleted or has left NetBird, but still has NetBird's finalizer")
-		patch := p.patchMetadata(object, d.Metadata.ResourceVersion, "finalizers", cluster.JSON(others))
+		patch := p.patchMetadata(object, d.Metadata.ResourceVersion, document{"finalizers": cluster.JSON(others)})
 		fix := p.add("FinalizerRemoved", object, finding, patch)
 		p.cleanUps.then(fix, object.UID)
 	}

@@ -2,7 +2,6 @@ package netbird
 
 import (
 	"context"
-	"encoding/json"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -24,9 +23,10 @@ func (send kubeWrite) Apply(ctx context.Context) plan.Result {
 	return plan.WriteResult(err)
 }
 
-// patchMetadata replaces one list in an object's metadata, unless the object has changed.
-func (c *routeCheck) patchMetadata(object cluster.Ref, resourceVersion, field string, value json.RawMessage) kubeWrite {
-	patch := map[string]document{"metadata": {"resourceVersion": cluster.JSON(resourceVersion), field: value}}
+// patchMetadata merges fields into an object's metadata, unless the object has changed.
+func (c *routeCheck) patchMetadata(object cluster.Ref, resourceVersion string, fields document) kubeWrite {
+	fields["resourceVersion"] = cluster.JSON(resourceVersion)
+	patch := map[string]document{"metadata": fields}
 	return func(ctx context.Context) error {
 		_, err := cluster.Patch[Object](ctx, c.client, object, types.MergePatchType, patch)
 		return err

@@ -2,8 +2,10 @@ package netbird
 
 import (
 	"encoding/json"
+	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -31,6 +33,10 @@ type name struct {
 }
 
 func (n name) String() string { return path.Join(n.Namespace, n.Name) }
+
+func sortedNames[T any](objects map[name]T) []name {
+	return slices.SortedFunc(maps.Keys(objects), func(a, b name) int { return strings.Compare(a.String(), b.String()) })
+}
 
 // metadata leaves out annotations and managed fields, which are most of an object.
 type metadata struct {
@@ -176,9 +182,8 @@ type resourceSpec struct {
 	Service name `json:"serviceRef"`
 }
 
-func (r *networkResource) usable() bool {
-	return r != nil && !r.terminating() && r.Status.ready() && r.Status.ResourceID != ""
-}
+// labelled reports whether nodemend made the resource, or has taken it over.
+func (r *networkResource) labelled() bool { return r.Metadata.Labels[managedBy] == cluster.Manager }
 
 func (r *networkResource) ownedBy(uid types.UID) bool {
 	return slices.ContainsFunc(r.Metadata.OwnerReferences, func(o metav1.OwnerReference) bool { return o.UID == uid })

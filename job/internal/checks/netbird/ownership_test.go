@@ -1,6 +1,7 @@
 package netbird_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodemend/nodemend/deploy/lab"
+	"github.com/nodemend/nodemend/deploy/lab/netbirdlab"
 	"github.com/nodemend/nodemend/job/internal/checktest"
 	"github.com/nodemend/nodemend/report"
 )
@@ -95,9 +97,11 @@ func TestNetbirdProtectedServiceComesBackDisabled(t *testing.T) {
 	s.wantHeld(report.StatusClean)
 	s.api.Remove(s.onlyProxy().ID)
 	s.use(checktest.On(http.MethodPost, "", func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		answer(http.StatusUnprocessableEntity, `{"message": "weak password open-sesame"}`)(w, r, next)
+		var sent netbirdlab.Service
+		s.NoError(json.NewDecoder(r.Body).Decode(&sent))
+		answer(http.StatusUnprocessableEntity, `{"message": "weak password `+sent.Auth.PasswordAuth.Password+`"}`)(w, r, next)
 	}))
-	s.Run().Want(report.StatusFailed, "web proxy-missing failed UnprocessableEntity")
+	s.WantText(s.Run().Want(report.StatusFailed, "web proxy-missing failed UnprocessableEntity").Stdout, "weak password ***")
 	s.use(nil)
 	r := s.Run().Want(report.StatusRepaired, published)
 	checktest.WantEqual(t, "enabled", s.onlyProxy().Enabled, false)

@@ -52,6 +52,7 @@ func (c *routeCheck) Plan() plan.Plan {
 		}
 		p.addFinalizer(d)
 	}
+	p.noteProtection()
 	for _, step := range cleanUpOrder {
 		step(p)
 	}

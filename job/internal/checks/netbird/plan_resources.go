@@ -2,18 +2,19 @@ package netbird
 
 import (
 	"context"
-	"maps"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/plan"
+	"github.com/nodemend/nodemend/report"
 )
 
 const managedBy = "app.kubernetes.io/managed-by"
+
+var ownLabel = map[string]string{managedBy: cluster.Manager}
 
 func ownerReference(resource cluster.Resource, owner *Object, controller bool) metav1.OwnerReference {
 	return metav1.OwnerReference{
@@ -22,34 +23,48 @@ func ownerReference(resource cluster.Resource, owner *Object, controller bool) m
 	}
 }
 
-// syncResources plans one NetworkResource for each Service, shared by the routes that use it.
+// syncResources plans one NetworkResource for each Service and router, shared by the routes that use it.
 func (p *planner) syncResources() {
 	users := map[name][]*desiredRoute{}
+	serviceOf := map[name]name{}
 	for key := range p.resources {
 		users[key] = nil
 	}
 	for _, d := range p.desired {
 		for _, b := range d.backends {
-			if !slices.Contains(users[b.service], d) {
-				users[b.service] = append(users[b.service], d)
+			serviceOf[b.resource] = b.service
+			if !slices.Contains(users[b.resource], d) {
+				users[b.resource] = append(users[b.resource], d)
 			}
 		}
 	}
-	for _, key := range slices.SortedFunc(maps.Keys(users), func(a, b name) int { return strings.Compare(a.String(), b.String()) }) {
+	for _, key := range sortedNames(users) {
 		switch live := p.resources[key]; {
 		case live == nil:
-			p.createResource(key, users[key])
-		case live.Metadata.Labels[managedBy] == cluster.Manager && !live.terminating():
+			p.createResource(key, serviceOf[key], users[key])
+		case live.terminating():
+			p.reportIfStuck(live)
+		default:
 			p.updateResource(live, users[key])
 		}
 	}
 }
 
-func (p *planner) createResource(key name, users []*desiredRoute) {
+// reportIfStuck reports a deletion that NetBird refuses because of a proxy service which nodemend may not change.
+func (p *planner) reportIfStuck(live *networkResource) {
+	for _, proxy := range p.proxies {
+		if live.labelled() && proxy.targets(live.Status.ResourceID) && p.ownedProxyAt(proxy.Domain) == nil {
+			p.Hold(plan.Manual(report.ReasonNotOurs, "in NetBird, delete that service or give it another target"),
+				newFinding(live.as(networkResources), codeResourceLeftOver, "it is being deleted, but proxy service "+proxy.ID+" still targets it"))
+		}
+	}
+}
+
+func (p *planner) createResource(key, service name, users []*desiredRoute) {
 	wanted := &networkResource{
 		TypeMeta: metav1.TypeMeta{APIVersion: networkResources.APIVersion(), Kind: networkResources.Kind},
-		Object:   Object{metadata{name: key, Labels: map[string]string{managedBy: cluster.Manager}}},
-		Spec:     resourceSpec{Router: users[0].router, Service: name{Name: key.Name}},
+		Object:   Object{metadata{name: key, Labels: ownLabel}},
+		Spec:     resourceSpec{Router: users[0].router, Service: name{Name: service.Name}},
 	}
 	wanted.Metadata.OwnerReferences, _ = p.ownersOf(wanted, users)
 	object := wanted.as(networkResources)
@@ -63,10 +78,10 @@ func (p *planner) createResource(key name, users []*desiredRoute) {
 
 // ownersOf returns the owners that the resource should have, and the routes that leave it.
 func (p *planner) ownersOf(r *networkResource, users []*desiredRoute) (owners []metav1.OwnerReference, leaving []types.UID) {
-	service := p.services[r.id()]
+	service := p.services[r.exposure().service]
 	for _, owner := range r.Metadata.OwnerReferences {
 		switch d := p.byUID[owner.UID]; {
-		case owner.Kind == httpRoutes.Kind && (d == nil || d.held == nil && !slices.Contains(users, d)):
+		case owner.Kind == httpRoutes.Kind && (d == nil || d.isSettled() && !slices.Contains(users, d)):
 			leaving = append(leaving, owner.UID)
 		case owner.Kind == services.Kind && len(users) > 0 && owner.UID != service.Metadata.UID: // the Service was re-created
 		default:
@@ -86,11 +101,15 @@ func (p *planner) ownersOf(r *networkResource, users []*desiredRoute) (owners []
 
 // updateResource deletes a resource that nothing uses any more, or else corrects its owners.
 // Either is a step in the clean-up of the routes that leave it.
+//
+// One without nodemend's label is used as it is. If a route owns it, the operator's route controller
+// made it, and nobody else would remove it. So nodemend takes it over when that route leaves.
 func (p *planner) updateResource(live *networkResource, users []*desiredRoute) {
 	object := live.as(networkResources)
 	owners, leaving := p.ownersOf(live, users)
 	unused, detachFixes := p.isUnused(live, owners)
 	switch {
+	case !live.labelled() && len(leaving) == 0:
 	case unused:
 		finding := newFinding(object, codeResourceLeftOver, "no route uses it")
 		remove := kubeWrite(func(ctx context.Context) error {
@@ -100,7 +119,7 @@ func (p *planner) updateResource(live *networkResource, users []*desiredRoute) {
 		p.cleanUps.then(fix, leaving...)
 	case !slices.EqualFunc(owners, live.Metadata.OwnerReferences, sameUID):
 		finding := newFinding(object, codeResourceDrift, "its owners are not its Service and the routes that use it")
-		patch := p.patchMetadata(object, live.Metadata.ResourceVersion, "ownerReferences", cluster.JSON(owners))
+		patch := p.patchMetadata(object, live.Metadata.ResourceVersion, document{"ownerReferences": cluster.JSON(owners), "labels": cluster.JSON(ownLabel)})
 		fix := p.add("OwnersChanged", object, finding, patch, detachFixes...)
 		fix.Flapping.Keys = []string{plan.Digest(owners)} // many new routes in a row are not flapping
 		p.cleanUps.then(fix, leaving...)

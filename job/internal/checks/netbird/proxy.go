@@ -3,22 +3,26 @@ package netbird
 import (
 	"cmp"
 	"encoding/json"
-	"maps"
 	"net/http"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
 )
 
 // proxyService is what the check compares of a proxy service. It holds no secret.
 type proxyService struct {
-	ID         string   `json:"id"`
-	Name       string   `json:"name"`
-	Domain     string   `json:"domain"`
-	Enabled    bool     `json:"enabled"`
-	Terminated bool     `json:"terminated"`
-	Private    bool     `json:"private"`
-	Targets    []target `json:"targets"`
+	ID         string       `json:"id"`
+	Name       string       `json:"name"`
+	Domain     string       `json:"domain"`
+	Enabled    bool         `json:"enabled"`
+	Terminated bool         `json:"terminated"`
+	Private    bool         `json:"private"`
+	Targets    []liveTarget `json:"targets"`
+	Meta       struct {
+		Status serviceStatus `json:"status"`
+	} `json:"meta"`
 	// Auth and Restrictions are read by shape, so that a kind which a later server adds still counts.
 	Auth         map[string]json.RawMessage `json:"auth"`
 	Restrictions map[string]json.RawMessage `json:"access_restrictions"`
@@ -52,7 +56,7 @@ func (p *proxyService) protected() bool {
 			return true
 		}
 	}
-	return p.Private
+	return p.Private || !p.Enabled
 }
 
 // repeatsAuthHeader matters because a PUT finds each header's secret by its name.
@@ -69,7 +73,7 @@ func (p *proxyService) repeatsAuthHeader() bool {
 }
 
 func (p *proxyService) targets(resourceID string) bool {
-	return resourceID != "" && slices.ContainsFunc(p.Targets, func(t target) bool { return t.ID == resourceID })
+	return resourceID != "" && slices.ContainsFunc(p.Targets, func(t liveTarget) bool { return t.ID == resourceID })
 }
 
 type target struct {
@@ -80,14 +84,28 @@ type target struct {
 	Port     int    `json:"port"`
 }
 
-func sameTargets(live, wanted []target) bool {
-	set := func(targets []target) map[target]bool {
-		all := map[target]bool{}
-		for _, t := range targets {
-			t.Path = cmp.Or(t.Path, "/")
-			all[t] = true
+// keepPrefix is the path_rewrite without which the proxy strips a target's prefix.
+const keepPrefix = "preserve"
+
+// liveTarget is a target as NetBird has it.
+type liveTarget struct {
+	target
+	Enabled bool `json:"enabled"`
+	Options struct {
+		PathRewrite string `json:"path_rewrite"`
+	} `json:"options"`
+}
+
+func (t liveTarget) path() string { return cmp.Or(t.Path, "/") }
+
+func sameTargets(live []liveTarget, wanted []target) bool {
+	found := sets.New[target]()
+	for _, t := range live {
+		t.Path = t.path()
+		if t.Path != "/" && t.Options.PathRewrite != keepPrefix {
+			return false
 		}
-		return all
+		found.Insert(t.target)
 	}
-	return maps.Equal(set(live), set(wanted))
+	return found.Equal(sets.New(wanted...))
 }

@@ -92,7 +92,7 @@ func (s *deleteProxyStep) Apply(ctx context.Context) plan.Result {
 
 func (s *deleteProxyStep) Finish(result plan.Result) *plan.Plan {
 	if result.Applied() {
-		s.check.owned.forget(s.record.Domain)
+		s.check.forget(s.record)
 	}
 	return nil
 }

@@ -37,6 +37,7 @@ const (
 	published    = "web proxy-missing fixed"
 	retargeted   = "web proxy-drift fixed"
 	unpublished  = "web proxy-left-over fixed"
+	disabled     = "web proxy-disabled manual invalid"
 	netbirdTaken = "web proxy-missing manual not-ours"
 	created      = "store resource-missing fixed"
 	reowned      = "store resource-drift fixed"

@@ -8,4 +8,5 @@ import (
 
 func TestStoredRecordsOpenWhole(t *testing.T) {
 	ledgertest.OpensWhole[proxyRecord](t, proxySection)
+	ledgertest.OpensWhole[protectionRecord](t, protectionSection)
 }
