@@ -11,6 +11,7 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/plan"
+	"github.com/nodemend/nodemend/job/internal/writer"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -21,6 +22,8 @@ type childKind interface {
 	plan(namespace string, bound *policy) kindPlan
 	// hasChildOf reports whether the Namespace holds a child of that policy.
 	hasChildOf(namespace, policyName string) bool
+	// otherWriters are those besides nodemend who have written the Namespace's children.
+	otherWriters(namespace string) []writer.Name
 }
 
 // kindPlan is what one Namespace needs for one kind.
@@ -42,18 +45,34 @@ type typedKind[S any] struct {
 	// mustReplace, if set, reports whether the server would refuse the change as an update.
 	mustReplace func(live, wanted S) bool
 
-	children map[string][]*child[S] // by namespace
+	// These are by namespace.
+	children map[string][]*child[S]
+	writers  map[string][]writer.Name
 }
 
 func (k *typedKind[S]) list(ctx context.Context, client *cluster.Client) error {
 	k.children = map[string][]*child[S]{}
+	k.writers = map[string][]writer.Name{}
 	return cluster.List(ctx, client, k.In(""), cluster.Filter{}, func(c *child[S]) {
+		if owningPolicy(&c.ObjectMeta) != "" {
+			k.noteWriters(c)
+		}
 		if strings.HasPrefix(c.Name, childPrefix) || owningPolicy(&c.ObjectMeta) != "" {
 			c.ManagedFields = nil // an update without them keeps the server's
 			k.children[c.Namespace] = append(k.children[c.Namespace], c)
 		}
 	})
 }
+
+func (k *typedKind[S]) noteWriters(c *child[S]) {
+	for _, entry := range c.ManagedFields {
+		if name := writer.Named(entry.Manager); name != writer.Self && entry.Subresource == "" {
+			k.writers[c.Namespace] = append(k.writers[c.Namespace], name)
+		}
+	}
+}
+
+func (k *typedKind[S]) otherWriters(namespace string) []writer.Name { return k.writers[namespace] }
 
 func (k *typedKind[S]) hasChildOf(namespace, policyName string) bool {
 	return slices.ContainsFunc(k.children[namespace], func(c *child[S]) bool { return owningPolicy(&c.ObjectMeta) == policyName })

@@ -28,14 +28,14 @@ func namespaceRef(namespace *metav1.ObjectMeta) cluster.Ref {
 	return namespaces.Named("", namespace.Name).WithUID(namespace.UID)
 }
 
-func bindingEdit(namespace *metav1.ObjectMeta, bound *policy) *namespaceEdit {
-	labels, records := securityLabelEdits(bound.Spec.Level, namespace)
+func bindingEdit(namespace *metav1.ObjectMeta, bound *policy, stored record) *namespaceEdit {
+	labels, records := securityLabelEdits(bound.Spec.Level, namespace, stored)
 	text := string(cluster.JSON(record{Policy: bound.Name, Labels: records}))
 	return &namespaceEdit{namespace: namespace, labels: labels, record: &text, resourceVersion: namespace.ResourceVersion}
 }
 
-func unbindingEdit(namespace *metav1.ObjectMeta, removeBinding bool) *namespaceEdit {
-	labels, _ := securityLabelEdits("", namespace)
+func unbindingEdit(namespace *metav1.ObjectMeta, stored record, removeBinding bool) *namespaceEdit {
+	labels, _ := securityLabelEdits("", namespace, stored)
 	if removeBinding {
 		labels[bindingLabel] = nil
 	}

@@ -1,6 +1,8 @@
 package nspolicy
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -12,12 +14,19 @@ var syncedPods = metav1.LabelSelector{
 	MatchExpressions: []metav1.LabelSelectorRequirement{{Key: "k3k.io/clusterName", Operator: metav1.LabelSelectorOpExists}},
 }
 
-func networkPolicyKind(ranges podRanges) childKind {
-	return &typedKind[networkingv1.NetworkPolicySpec]{Resource: networkPolicies, wanted: ranges.desiredSpec, canonical: withSortedExceptions}
+// isolation makes the NetworkPolicies.
+type isolation struct {
+	podRanges
+	// besideK3k is set if k3k chooses the exceptions, perhaps by a --cluster-cidr that nodemend cannot see.
+	besideK3k bool
+}
+
+func networkPolicyKind(ranges podRanges, besideK3k bool) childKind {
+	return &typedKind[networkingv1.NetworkPolicySpec]{Resource: networkPolicies, wanted: isolation{ranges, besideK3k}.desiredSpec, canonical: withSortedExceptions}
 }
 
 // desiredSpec lets everything in, and lets pods out to all but the pods of other namespaces, DNS aside.
-func (r podRanges) desiredSpec(bound *policy, namespace string, live *networkingv1.NetworkPolicySpec) *networkingv1.NetworkPolicySpec {
+func (r isolation) desiredSpec(bound *policy, namespace string, live *networkingv1.NetworkPolicySpec) *networkingv1.NetworkPolicySpec {
 	if bound.Spec.DisableNetworkPolicy {
 		return nil
 	}
@@ -36,23 +45,31 @@ func (r podRanges) desiredSpec(bound *policy, namespace string, live *networking
 	return spec
 }
 
-// nonPodPeers is every address that is not a pod's. If no pod range is known, it keeps the blocks that the live policy has.
-func (r podRanges) nonPodPeers(live *networkingv1.NetworkPolicySpec) (peers []networkingv1.NetworkPolicyPeer) {
-	if r.none() && live != nil {
-		for _, rule := range withSortedExceptions(*live).Egress {
-			for _, peer := range rule.To {
-				if peer.IPBlock != nil {
-					peers = append(peers, peer)
-				}
-			}
+// nonPodPeers is every address that is not a pod's. It keeps the live policy's blocks if no pod
+// range is known, or if they are k3k's and let no pod through.
+func (r isolation) nonPodPeers(live *networkingv1.NetworkPolicySpec) (peers []networkingv1.NetworkPolicyPeer) {
+	if live != nil {
+		blocks := blocksOf(withSortedExceptions(*live))
+		if r.none() || r.besideK3k && len(blocks) > 0 && !slices.ContainsFunc(blocks, r.reachableBy) {
+			return blocks
 		}
-		return peers
 	}
 	peers = append(peers, networkingv1.NetworkPolicyPeer{IPBlock: &networkingv1.IPBlock{CIDR: "0.0.0.0/0", Except: r.v4}})
 	if len(r.v6) > 0 {
 		peers = append(peers, networkingv1.NetworkPolicyPeer{IPBlock: &networkingv1.IPBlock{CIDR: "::/0", Except: r.v6}})
 	}
 	return peers
+}
+
+func blocksOf(spec networkingv1.NetworkPolicySpec) (blocks []networkingv1.NetworkPolicyPeer) {
+	for _, rule := range spec.Egress {
+		for _, peer := range rule.To {
+			if peer.IPBlock != nil {
+				blocks = append(blocks, peer)
+			}
+		}
+	}
+	return blocks
 }
 
 func withSortedExceptions(spec networkingv1.NetworkPolicySpec) networkingv1.NetworkPolicySpec {

@@ -2,14 +2,13 @@ package nspolicy
 
 import (
 	"context"
-	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
-	"github.com/nodemend/nodemend/job/internal/plan"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -27,9 +26,11 @@ type policyCheck struct {
 	clusters   map[string][]*virtualCluster // by namespace
 	childKinds []childKind
 	ranges     podRanges
-	// reportOnly is the verdict on all drift while k3k's own controller may be at work.
-	reportOnly *plan.Verdict
-	warnings   []report.Notice
+	// clusterSchema is nil if it was not needed, or could not be read.
+	clusterSchema *cluster.Schema
+	// k3k is set while k3k's own controller may be at work.
+	k3k      *k3kController
+	warnings []report.Notice
 }
 
 func (c *policyCheck) Observe(ctx context.Context) error {
@@ -37,7 +38,7 @@ func (c *policyCheck) Observe(ctx context.Context) error {
 	if err != nil || c.noPolicyCRD {
 		return err
 	}
-	for _, read := range []func(context.Context) error{c.listNamespaces, c.listClusters, c.readRanges, c.listChildren, c.detectK3k} {
+	for _, read := range []func(context.Context) error{c.listNamespaces, c.listClusters, c.readClusterSchema, c.readRanges, c.detectK3k, c.listChildren} {
 		if err := read(ctx); err != nil {
 			return err
 		}
@@ -66,7 +67,9 @@ func (c *policyCheck) listPolicies(ctx context.Context) error {
 func (c *policyCheck) listNamespaces(ctx context.Context) error {
 	return cluster.List(ctx, c.client, namespaces.In(""), cluster.Filter{}, func(namespace *corev1.Namespace) {
 		if namespace.DeletionTimestamp == nil {
-			namespace.ManagedFields = nil
+			if len(securityLabelsOn(&namespace.ObjectMeta)) == 0 {
+				namespace.ManagedFields = nil
+			}
 			c.namespaces = append(c.namespaces, &namespace.ObjectMeta)
 		}
 	})
@@ -97,7 +100,7 @@ func (c *policyCheck) readRanges(ctx context.Context) error {
 }
 
 func (c *policyCheck) listChildren(ctx context.Context) error {
-	c.childKinds = []childKind{networkPolicyKind(c.ranges), resourceQuotaKind(), limitRangeKind()}
+	c.childKinds = []childKind{networkPolicyKind(c.ranges, c.k3k != nil), resourceQuotaKind(), limitRangeKind()}
 	for _, kind := range c.childKinds {
 		if err := kind.list(ctx, c.client); err != nil {
 			return err
@@ -106,24 +109,17 @@ func (c *policyCheck) listChildren(ctx context.Context) error {
 	return nil
 }
 
-// detectK3k looks for the Deployment, since k3k's controller holds no Lease.
-func (c *policyCheck) detectK3k(ctx context.Context) error {
-	setReportOnly := func(detail, hint string) {
-		verdict := plan.Manual(report.ReasonOtherController, hint)
-		verdict.Detail = detail
-		c.reportOnly = &verdict
+// readClusterSchema costs a request only while some Cluster's status differs from its policy.
+func (c *policyCheck) readClusterSchema(ctx context.Context) error {
+	for _, namespace := range c.namespaces {
+		bound := c.policies[namespace.Labels[bindingLabel]]
+		if bound != nil && slices.ContainsFunc(c.clusters[namespace.Name], func(v *virtualCluster) bool { return len(v.syncStatus(bound)) > 0 }) {
+			// Without the schema, the reply to the patch shows what the server drops.
+			c.clusterSchema, _ = c.client.SchemaOf(ctx, virtualClusters)
+			break
+		}
 	}
-	err := cluster.List(ctx, c.client, deployments.In(""), cluster.Filter{Labels: c.options.K3kSelector.String()}, func(d *metav1.PartialObjectMetadata) {
-		setReportOnly(fmt.Sprintf("k3k's controller is installed as %s", deployments.Named(d.Namespace, d.Name)),
-			"nodemend writes nothing beside k3k's controller; see that controller's log, or remove its Deployment to hand the work over")
-	})
-	if err != nil && ctx.Err() == nil {
-		detail := "cannot tell whether k3k's controller is installed: " + err.Error()
-		setReportOnly(detail, "nodemend writes nothing until it can list Deployments in every namespace; nodemend doctor shows what its role lacks")
-		c.warn(noticeK3kUnknown, detail)
-		return nil
-	}
-	return err
+	return ctx.Err()
 }
 
 func (c *policyCheck) warn(code report.NoticeCode, message string) {

@@ -22,7 +22,7 @@ func (c *policyCheck) Plan() plan.Plan {
 			newFinding(b.Ref, codeUndecodable, b.Err.Error()))
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.policies)) {
-		p.Add(c.policies[name].validate(c.reportOnly != nil))
+		p.Add(c.policies[name].validate(c.k3k != nil))
 	}
 	isolating := false
 	for _, namespace := range c.namespaces {
@@ -45,12 +45,11 @@ func (c *policyCheck) Plan() plan.Plan {
 
 // applyHolds turns a Namespace's fixes into reports if it asks to be skipped, or if k3k's controller may be running.
 func (c *policyCheck) applyHolds(namespace *metav1.ObjectMeta, p plan.Plan) plan.Plan {
-	verdict := c.reportOnly
 	if cluster.AsksToSkip(namespace.Labels, namespace.Annotations) {
-		verdict = new(plan.Skipped(namespaceRef(namespace)))
+		p.HoldFixes(plan.Skipped(namespaceRef(namespace)))
 	}
-	if verdict != nil {
-		p.HoldFixes(*verdict)
+	if c.k3k != nil {
+		return c.k3k.report(p)
 	}
 	return p
 }
@@ -69,11 +68,16 @@ func (c *policyCheck) planBound(namespace *metav1.ObjectMeta, bound *policy) (p 
 		current = nil
 	}
 	for _, v := range c.clusters[namespace.Name] {
-		current = append(current, v.syncStatus(bound)...)
+		switch dropped := v.droppedFields(bound, c.clusterSchema); {
+		case len(dropped) == 0:
+			current = append(current, v.syncStatus(bound)...)
+		case c.k3k == nil: // a k3k that is as old as its CRD has no such field to write
+			p.Hold(droppedVerdict(dropped), newFinding(v.ref(), codeClusterStatus, "status.policy lacks fields of policy "+bound.Name))
+		}
 	}
 	// k3k keeps no record on the Namespace, so while it runs only the labels can be wrong.
-	edit := bindingEdit(namespace, bound)
-	recordIsWrong := c.reportOnly == nil && edit.changesRecord()
+	edit := bindingEdit(namespace, bound, c.recordFor(namespace, bound.Spec.Level))
+	recordIsWrong := c.k3k == nil && edit.changesRecord()
 	if len(edit.labels) > 0 || recordIsWrong {
 		current = append(current, edit.write(codeNamespace, fmt.Sprintf("its Pod Security labels, or the record of them, do not match policy %s", bound.Name)))
 	}
@@ -98,10 +102,10 @@ func (c *policyCheck) planUnbound(namespace *metav1.ObjectMeta) (p plan.Plan) {
 		writes = append(writes, v.clearStatus()...)
 		applied = applied || v.policyName() == name
 	}
-	stored := recordOf(namespace)
+	stored := c.recordFor(namespace, "")
 	applied = name != "" && (applied || stored.Policy == name)
 
-	edit := unbindingEdit(namespace, applied)
+	edit := unbindingEdit(namespace, stored, applied)
 	if name != "" && !applied {
 		p.Hold(plan.Manual(report.ReasonInvalid, fmt.Sprintf("create the VirtualClusterPolicy %s, or correct or remove the label %s", name, bindingLabel)),
 			newFinding(namespaceRef(namespace), codePolicyMissing, fmt.Sprintf("it names policy %s, which does not exist or is being deleted", name)))

@@ -4,6 +4,8 @@ import (
 	"net/netip"
 	"slices"
 
+	networkingv1 "k8s.io/api/networking/v1"
+
 	"github.com/nodemend/nodemend/job/internal/cluster"
 )
 
@@ -11,6 +13,19 @@ import (
 type podRanges struct{ v4, v6 []string }
 
 func (r podRanges) none() bool { return len(r.v4)+len(r.v6) == 0 }
+
+// reachableBy reports whether the peer's block takes in some range that none of its exceptions covers.
+func (r podRanges) reachableBy(peer networkingv1.NetworkPolicyPeer) bool {
+	block, _ := netip.ParsePrefix(peer.IPBlock.CIDR) // the server has validated it
+	return slices.ContainsFunc(slices.Concat(r.v4, r.v6), func(text string) bool {
+		pods := netip.MustParsePrefix(text)
+		covers := func(text string) bool {
+			exception, _ := netip.ParsePrefix(text)
+			return exception.Bits() <= pods.Bits() && exception.Contains(pods.Addr())
+		}
+		return block.Overlaps(pods) && !slices.ContainsFunc(peer.IPBlock.Except, covers)
+	})
+}
 
 // rangesOf leaves out what the server would reject as an exception to "everywhere".
 func rangesOf(prefixes []netip.Prefix) (r podRanges) {

@@ -54,16 +54,18 @@ type labelRecord struct {
 func recordOf(namespace *metav1.ObjectMeta) (r record) {
 	err := json.Unmarshal([]byte(namespace.Annotations[recordAnnotation]), &r)
 	if err != nil {
-		return record{}
+		r = record{}
+	}
+	if r.Labels == nil {
+		r.Labels = map[string]labelRecord{}
 	}
 	return r
 }
 
 // securityLabelEdits returns the label edits that bring the Namespace to the level, nil for a removal, and what to record of them.
-func securityLabelEdits(level securityLevel, namespace *metav1.ObjectMeta) (edits map[string]*string, records map[string]labelRecord) {
+func securityLabelEdits(level securityLevel, namespace *metav1.ObjectMeta, stored record) (edits map[string]*string, records map[string]labelRecord) {
 	edits = map[string]*string{}
 	records = map[string]labelRecord{}
-	stored := recordOf(namespace)
 	wantedLabels := level.labels()
 	for _, key := range securityLabels {
 		live := valueOf(namespace.Labels, key)

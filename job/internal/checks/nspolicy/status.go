@@ -13,6 +13,7 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/plan"
+	"github.com/nodemend/nodemend/report"
 )
 
 // statusNames maps the fields that a policy passes on to their names in a Cluster's status.policy.
@@ -34,8 +35,12 @@ type prunedError struct {
 	keptOthers bool
 }
 
-func (e *prunedError) Error() string {
-	return "unsupported by this CRD: the server did not keep " + strings.Join(e.fields, ", ")
+func (e *prunedError) Error() string { return droppedVerdict(e.fields).Detail }
+
+func droppedVerdict(fields []string) plan.Verdict {
+	verdict := plan.Manual(report.ReasonUnsupported, "install a version of the CRD clusters.k3k.io that has these fields, or take them out of the policy")
+	verdict.Detail = "unsupported by this CRD: the server does not keep " + strings.Join(fields, ", ")
+	return verdict
 }
 
 // virtualCluster is a k3k Cluster.
@@ -100,6 +105,20 @@ func (v *virtualCluster) syncStatus(bound *policy) []write {
 		operation.Value = cluster.JSON(clusterStatus{Policy: wanted})
 	}
 	return v.patchStatus(operation, wanted, fmt.Sprintf("status.policy differs from policy %s in %s", bound.Name, strings.Join(wrong, ", ")))
+}
+
+// droppedFields names what the status lacks, if that is only what the CRD drops. A patch would then change nothing.
+func (v *virtualCluster) droppedFields(bound *policy, schema *cluster.Schema) []string {
+	if schema == nil {
+		return nil
+	}
+	wanted := v.wanted(bound)
+	var kept virtualCluster
+	err := json.Unmarshal(schema.Prune(cluster.JSON(map[string]clusterStatus{"status": {Policy: wanted}})), &kept)
+	if err != nil || len(differences(v.applied(), kept.applied())) > 0 {
+		return nil
+	}
+	return differences(v.applied(), wanted)
 }
 
 // clearStatus returns the write, if one is needed, that takes the policy out of the status.

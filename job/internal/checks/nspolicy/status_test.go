@@ -62,6 +62,7 @@ func TestK3kOtherVersions(t *testing.T) {
 	s.WantText(pruned.Stdout, "spec.novelty", "unsupported by this CRD", "hostUsers")
 
 	s.extendCRD(clusterCRD, "status/properties/policy", clusterText("c1", "spec: {}\nstatus: {policy: {name: gold, later: true}}"), "hostUsers", "later")
+	s.awaitPublished("later")
 	s.Add(nodeWithRange)
 	s.Run().Want(report.StatusAttention, unknown, statusKept, repaired)
 	s.wantIdle(report.StatusAttention, unknown)

@@ -71,9 +71,7 @@ func (s *sequence) Apply(ctx context.Context) plan.Result {
 
 func (w write) resultOf(err error) plan.Result {
 	if pruned, is := errors.AsType[*prunedError](err); is {
-		verdict := plan.Manual(report.ReasonUnsupported, "install a version of the CRD clusters.k3k.io that has these fields, or take them out of the policy")
-		verdict.Detail = err.Error()
-		return plan.Result{Verdict: verdict, PartlyApplied: pruned.keptOthers}
+		return plan.Result{Verdict: droppedVerdict(pruned.fields), PartlyApplied: pruned.keptOthers}
 	}
 	if cluster.IsOvertaken(err) {
 		return plan.Changed(w.object.String() + " or its Namespace changed since it was read")

@@ -56,16 +56,7 @@ func TestK3kStandsBack(t *testing.T) {
 	s.wantHeld(report.StatusAttention, held).WantNotice("k3k-lookup-failed", "deployments")
 
 	s.Intercept(nil)
-	s.apply(`
-apiVersion: apps/v1
-kind: Deployment
-metadata: {name: controller, namespace: default, labels: {app.kubernetes.io/name: k3k}}
-spec:
-  replicas: 0
-  selector: {matchLabels: {app: k3k}}
-  template:
-    metadata: {labels: {app: k3k}}
-    spec: {containers: [{name: k3k, image: k3k}]}`)
+	s.installK3k()
 	s.WantText(s.wantHeld(report.StatusAttention, held).Stdout, "Deployment default/controller")
 
 	s.Flags = append(s.Flags, "--k3k-selector=app.kubernetes.io/name=renamed")
