@@ -30,17 +30,21 @@ func Define(options Options) check.Definition {
 		Needs: tenants.Allow(cluster.VerbList).And(nodes.Allow(cluster.VerbList), pods.Allow(cluster.VerbList)).
 			ToFix(tenants.Allow(cluster.VerbPatch), nodes.Allow(cluster.VerbGet, cluster.VerbPatch)),
 		New: func(handle check.Handle) check.Check {
-			return &tenantCheck{client: handle.Client, scope: handle.Scope, ledger: handle.Ledger, clock: handle.Clock, options: options}
+			return &tenantCheck{
+				client: handle.Client, scope: handle.Scope, ledger: handle.Ledger, clock: handle.Clock, options: options,
+				settings: ledger.Open[settings](handle.Ledger, settingsSection),
+			}
 		},
 	}
 }
 
 type tenantCheck struct {
-	client  *cluster.Client
-	scope   *check.Scope
-	ledger  *ledger.Ledger
-	clock   ledger.Clock
-	options Options
+	client   *cluster.Client
+	scope    *check.Scope
+	ledger   *ledger.Ledger
+	clock    ledger.Clock
+	options  Options
+	settings ledger.Table[settings]
 
 	crdAbsent bool
 	nodes     cluster.NodeList
@@ -77,14 +81,19 @@ func (c *tenantCheck) Plan() (p plan.Plan) {
 	if c.crdAbsent {
 		return plan.Plan{Waiting: "the cluster has no CustomResourceDefinition tenants.jovik31.dev; install TenantCNI, or turn this check off"}
 	}
+	c.useRecordedSettings()
 	c.members = membershipsOf(c.tenants)
 	c.missingNodes = trackMissingNodes(c.ledger, c.tenants, c.nodes, c.clock)
 	p.Findings, c.blocked = blockingFindings(c.tenants, c.broken)
+	p.Findings = append(p.Findings, c.findEarlierEntries()...)
 
 	for _, t := range c.tenants {
+		c.recordSettings(t)
 		p.Findings = append(p.Findings, nameFindings(t)...)
 		p.Findings = append(p.Findings, c.incompleteFindings(t)...)
-		p.Add(c.planEdits(t))
+		edits := c.planEdits(t)
+		p.Add(edits)
+		p.Partial = p.Partial || edits.Partial
 	}
 	for _, node := range c.nodes {
 		if c.scope.Includes(node) {

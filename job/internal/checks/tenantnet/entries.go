@@ -57,24 +57,30 @@ func (c *tenantCheck) planEdits(t *tenant) (p plan.Plan) {
 		for _, edit := range removals {
 			p.Hold(plan.Manual(report.ReasonUnsupported, "none of the Tenant's nodes is left; list a node that exists, or delete the Tenant"), edit.finding)
 		}
-		return p
+		removals = nil
 	}
 	// A removal shifts the entries after it, so removals go last, and from the end.
 	slices.Reverse(removals)
-	if edits := slices.Concat(addressEdits, removals); len(edits) > 0 {
-		p.Fixes = []*plan.Fix{c.tenantFix(t, edits)}
+	setBack := c.planSetBack(t, &p)
+	if edits := slices.Concat(addressEdits, removals); len(edits) > 0 || setBack != nil {
+		p.Fixes = []*plan.Fix{c.tenantFix(t, edits, setBack)}
 	}
 	return p
 }
 
-func (c *tenantCheck) tenantFix(t *tenant, edits []entryEdit) *plan.Fix {
+// tenantFix takes a nil setBack if the settings are to stay.
+func (c *tenantCheck) tenantFix(t *tenant, edits []entryEdit, setBack *report.Finding) *plan.Fix {
 	fix := &plan.Fix{
 		Object: t.ref(), Action: "TenantEntriesFixed",
-		Step: &tenantStep{check: c, tenant: t, edits: edits},
+		Step: &tenantStep{check: c, tenant: t, edits: edits, setsBack: setBack != nil},
 	}
 	for _, edit := range edits {
 		fix.Findings = append(fix.Findings, edit.finding)
 		fix.Flapping.Keys = append(fix.Flapping.Keys, edit.flapKey())
+	}
+	if setBack != nil {
+		fix.Findings = append(fix.Findings, *setBack)
+		fix.Flapping.Keys = append(fix.Flapping.Keys, "spec")
 	}
 	return fix
 }

@@ -11,6 +11,7 @@ const (
 	codeStaleAddress  report.Code = "stale-tenant-ip"
 	codeNodeGone      report.Code = "tenant-node-gone"
 	codeLabelMissing  report.Code = "tenant-label-missing"
+	codeEdited        report.Code = "tenant-edited"
 	codeLabelLeftOver report.Code = "tenant-label-left-over"
 )
 
@@ -31,6 +32,7 @@ const (
 	codeNodeFull        report.Code = "tenant-node-full"
 	codeUnknownNode     report.Code = "tenant-unknown-node"
 	codeIncompleteEntry report.Code = "tenant-entry-incomplete"
+	codeEarlierEntry    report.Code = "tenant-entry-stale"
 	codeNotInDefault    report.Code = "tenant-default-missing"
 	codeMisplacedPod    report.Code = "tenant-pod-misplaced"
 )

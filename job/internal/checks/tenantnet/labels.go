@@ -11,6 +11,7 @@ import (
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
 	"github.com/nodemend/nodemend/job/internal/plan"
+	"github.com/nodemend/nodemend/job/internal/writer"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -30,12 +31,18 @@ func tenantLabels(node *cluster.Node) map[string]string {
 	return values
 }
 
+// hasAgentsLabel reports whether the node has the tenant's label from someone other than nodemend.
+func hasAgentsLabel(node *cluster.Node, tenantName string) bool {
+	key := labelPrefix + tenantName
+	return node.Labels[key] == labelValue && node.WriterOf(nodekey.Label(key)) != writer.Self
+}
+
 // labelDrift returns the changes that make a node's labels agree with the Tenants, by tenant name.
 func labelDrift(node *cluster.Node, tenants map[string]membership) map[string]report.Change {
 	drift := map[string]report.Change{}
 	values := tenantLabels(node)
 	for name, value := range values {
-		if tenants[name] == unlisted {
+		if tenants[name] == unlisted || tenants[name] == leftByEarlierNode && !hasAgentsLabel(node, name) {
 			drift[name] = report.Change{Field: report.FieldLabel, Key: labelPrefix + name, From: &value}
 		}
 	}
@@ -91,7 +98,7 @@ func describeLabel(change report.Change) string {
 
 func labelFinding(node *cluster.Node, tenantName string, change report.Change) (finding report.Finding) {
 	if change.To == nil {
-		finding = newFinding(node.Ref(), codeLabelLeftOver, node.Name, "it has the label "+change.Key+", but no Tenant of that name lists it")
+		finding = newFinding(node.Ref(), codeLabelLeftOver, node.Name, "it has the label "+change.Key+", but no Tenant of that name has an entry for this Node")
 		finding.Hint = "delete any pods of tenant " + tenantName + " that are still on this node: their bridge is gone"
 	} else {
 		finding = newFinding(node.Ref(), codeLabelMissing, node.Name, "it is in tenant "+tenantName+", but lacks the label "+describeLabel(change))

@@ -8,4 +8,6 @@ import (
 
 func TestStoredRecordsOpenWhole(t *testing.T) {
 	ledgertest.OpensWhole[missingNodeRecord](t, missingNodeSection)
+	ledgertest.OpensWhole[settings](t, settingsSection)
+	ledgertest.OpensWhole[publishers](t, publisherSection)
 }

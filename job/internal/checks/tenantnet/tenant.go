@@ -16,11 +16,11 @@ var tenantResource = cluster.Resource{Group: "jovik31.dev", Version: "v1alpha1",
 type tenant struct {
 	Metadata cluster.Identity `json:"metadata"`
 	Spec     struct {
-		Name   string  `json:"name"`
-		VNI    int64   `json:"vni"`
-		Prefix int64   `json:"prefix"`
-		Nodes  []entry `json:"nodes"`
+		settings
+		Nodes []entry `json:"nodes"`
 	} `json:"spec"`
+	// edited is set if the Tenant really has these settings, and Spec holds the recorded ones.
+	edited *settings
 }
 
 func (t *tenant) ref() cluster.Ref { return t.Metadata.As(tenantResource) }
@@ -46,6 +46,8 @@ const (
 	unlisted membership = iota
 	// listed means that the node's agent has yet to complete the entry.
 	listed
+	// leftByEarlierNode means that the entry is complete, but not by the agent of this Node.
+	leftByEarlierNode
 	// published means that the entry is complete.
 	published
 )

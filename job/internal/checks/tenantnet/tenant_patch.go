@@ -18,6 +18,8 @@ type tenantStep struct {
 	check  *tenantCheck
 	tenant *tenant
 	edits  []entryEdit
+	// setsBack is set if the patch also undoes an edit of the settings.
+	setsBack bool
 	// returned are the nodes to be pruned that turned out to exist.
 	returned []string
 }
@@ -64,6 +66,9 @@ func (s *tenantStep) operations() []cluster.Operation {
 		return cluster.Operation{Op: cluster.OpTest, Path: path, Value: cluster.JSON(value)}
 	}
 	operations := []cluster.Operation{testOp("/metadata/resourceVersion", s.tenant.Metadata.ResourceVersion)}
+	if s.setsBack {
+		operations = append(operations, s.tenant.Spec.operations()...)
+	}
 	for _, edit := range s.edits {
 		path := fmt.Sprint("/spec/nodes/", edit.index)
 		change := cluster.Operation{Op: cluster.OpRemove, Path: path}

@@ -104,6 +104,7 @@ func TestTenantLabels(t *testing.T) {
 	s.wantQuiet(report.StatusClean)
 
 	s.Reregister(checktest.With(tenantWorker(2), func(n *lab.Node) { n.Ready = corev1.ConditionFalse }))
+	s.put(checktest.With(tenantOf("amber", 40, 1, 2), func(t *tenantObject) { t.Spec.Nodes[1].VtepMAC = "02:00:00:00:01:02" }))
 	s.wantNoPatch(s.Run().Want(report.StatusClean))
 }
 

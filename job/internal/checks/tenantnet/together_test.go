@@ -48,8 +48,8 @@ func TestTenantLabelsAreNotNodeMetadatas(t *testing.T) {
 		t.Fatalf("want the rack label kept in the ledger and no tenant label, got %s", stored)
 	}
 
-	// Both are rebuilt bare, and only w2 is still in the tenant.
-	s.put(tenantOf("amber", 40, 1, 2))
+	// Both are rebuilt bare, and only w2 is still in the tenant. Its agent has published a new entry.
+	s.put(checktest.With(tenantOf("amber", 40, 1, 2), func(t *tenantObject) { t.Spec.Nodes[1].VtepMAC = "02:00:00:00:01:02" }))
 	for _, i := range []int{2, 3} {
 		s.Reregister(checktest.With(tenantWorker(i), func(n *lab.Node) { n.Labels = nil }))
 	}
