@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodemend/nodemend/deploy/lab"
 	"github.com/nodemend/nodemend/report"
@@ -25,6 +26,12 @@ func TestNamespacePolicyAtEveryRequest(t *testing.T) {
 func TestTenantNetworkAtEveryRequest(t *testing.T) {
 	t.Parallel()
 	atEveryRequest(t, tenantNetwork)
+}
+
+// merge patches an object as k3k's controller, whose name only namespace-policy heeds.
+func (tr *trial) merge(path, patch string) {
+	tr.Helper()
+	tr.must(tr.cluster.Admin.Discovery().RESTClient().Patch(types.MergePatchType).AbsPath(path).Param("fieldManager", "k3k").Body([]byte(patch)).Do(tr.ctx).Error())
 }
 
 // describe lists the objects at an API path, without what differs from one trial to the next.
@@ -45,7 +52,7 @@ func (tr *trial) describe(path string) (lines []string) {
 }
 
 // namespacePolicy has a quota whose scopes change, a new node range, a new Pod
-// Security level, a Cluster's status, and a Namespace whose policy is deleted.
+// Security level, a Cluster's status, and a Namespace whose policy is deleted. k3k has set a label on each Namespace.
 var namespacePolicy = scenario{
 	setUp: func(tr *trial) {
 		const policy = "---\napiVersion: k3k.io/v1beta1\nkind: VirtualClusterPolicy\nmetadata: {name: %s}\nspec: %s\n"
@@ -59,6 +66,9 @@ var namespacePolicy = scenario{
 			"---\napiVersion: k3k.io/v1beta1\nkind: Cluster\nmetadata: {name: inner, namespace: team-a}\nspec: {}\n"))
 		tr.mustRepair()
 
+		for _, name := range []string{"team-a", "team-b"} {
+			tr.merge("/api/v1/namespaces/"+name, `{"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "privileged"}}}`)
+		}
 		tr.must(tr.cluster.Add(tr.ctx, lab.Node{Name: "n2", PodCIDRs: []string{"10.42.1.0/24"}}))
 		tr.must(tr.cluster.Apply(tr.ctx, fmt.Sprintf(policy, "gold",
 			`{quota: {hard: {pods: "5"}, scopes: [NotTerminating]}, podSecurityAdmissionLevel: baseline, defaultPriorityClass: low}`)))
@@ -70,7 +80,7 @@ var namespacePolicy = scenario{
 	},
 }
 
-// tenantNetwork has a stale address, a missing label, a left-over label, and an entry to prune.
+// tenantNetwork has a stale address, a missing label, a left-over label, an entry to prune, and an edited vni.
 var tenantNetwork = scenario{
 	setUp: func(tr *trial) {
 		const label = "jovik31.dev.tenantcni."
@@ -90,6 +100,7 @@ var tenantNetwork = scenario{
 		tr.run() // sees that w3 is missing
 		tr.proxy.Advance(time.Minute)
 
+		tr.merge("/apis/jovik31.dev/v1alpha1/namespaces/default/tenants/defaulttenant", `{"spec": {"vni": 2}}`)
 		tr.must(tr.cluster.SetAddresses(tr.ctx, "w1", "192.0.2.21"))
 		tr.must(tr.cluster.EditNode(tr.ctx, "w2", func(n *corev1.Node) { n.Labels = map[string]string{label + "gone": "Enabled"} }))
 	},

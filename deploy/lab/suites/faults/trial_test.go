@@ -65,6 +65,8 @@ type trial struct {
 	netbird *netbirdlab.Server
 	// watch, if set, is called after each request that was forwarded.
 	watch func(*http.Request)
+	// betweenRuns, if set, plays the others who must act before a run can be clean.
+	betweenRuns func()
 
 	running atomic.Pointer[os.Process]
 
@@ -169,6 +171,9 @@ func (tr *trial) runUntilClean() {
 	var last report.Summary
 	for range 5 {
 		tr.proxy.Advance(time.Minute)
+		if tr.betweenRuns != nil {
+			tr.betweenRuns()
+		}
 		switch last = tr.run(); last.Status {
 		case report.StatusClean:
 			return
