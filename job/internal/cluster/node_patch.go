@@ -2,11 +2,13 @@ package cluster
 
 import (
 	"context"
+	"net/http"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
 
 	"github.com/nodemend/nodemend/job/internal/nodekey"
 	"github.com/nodemend/nodemend/report"
@@ -26,6 +28,15 @@ type nodePatch struct {
 // PatchNode applies the edits in one patch. It fails with a conflict if the node has
 // changed since it was read: a patch replaces all taints, so it could drop a new one.
 func (c *Client) PatchNode(ctx context.Context, node *Node, edits NodeEdits) (*Node, error) {
+	return c.patchNode(ctx, c.request(http.MethodPatch, node.Ref()), node, edits)
+}
+
+// TryPatchNode returns what [Client.PatchNode] would, after admission, and stores nothing.
+func (c *Client) TryPatchNode(ctx context.Context, node *Node, edits NodeEdits) (*Node, error) {
+	return c.patchNode(ctx, c.request(http.MethodPatch, node.Ref()).Param("dryRun", metav1.DryRunAll), node, edits)
+}
+
+func (c *Client) patchNode(ctx context.Context, req *rest.Request, node *Node, edits NodeEdits) (*Node, error) {
 	patch := nodePatch{Metadata: MetadataPatch{
 		ResourceVersion: node.ResourceVersion,
 		Labels:          map[string]*string{},
@@ -53,7 +64,8 @@ func (c *Client) PatchNode(ctx context.Context, node *Node, edits NodeEdits) (*N
 		patch.Spec.Taints = &taints
 	}
 
-	patched, err := Patch[corev1.Node](ctx, c, node.Ref(), types.MergePatchType, patch)
+	req = withJSON(req, patch).SetHeader("Content-Type", string(types.MergePatchType))
+	patched, err := send[corev1.Node](ctx, req, "patch", node.Ref())
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -116,4 +117,21 @@ func TestThePendingTaintStaysIfAdmissionRefusesATaint(t *testing.T) {
 	})
 	checktest.WantEqual(t, "status", g.Run().Status, report.StatusFailed)
 	g.WantNode(g.name, guardedLabels, pendingText)
+}
+
+func TestThePendingTaintStaysIfAWebhookStripsATaint(t *testing.T) {
+	t.Parallel()
+	g := newGuarded(t, "stripped-taint", func(node *corev1.Node, response *admissionv1.AdmissionResponse) {
+		if i := slices.IndexFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == "dedicated" }); i >= 0 {
+			response.PatchType = new(admissionv1.PatchTypeJSONPatch)
+			response.Patch = fmt.Appendf(nil, `[{"op": "remove", "path": "/spec/taints/%d"}]`, i)
+		}
+	})
+	for range 2 {
+		checktest.WantEqual(t, "status", g.Run().Status, report.StatusAttention)
+		g.WantNode(g.name, guardedLabels, pendingText)
+	}
+	g.off.Store(true)
+	checktest.WantEqual(t, "status", g.Run().Status, report.StatusRepaired)
+	g.WantNode(g.name, guardedLabels, checktest.EdgeTaint)
 }

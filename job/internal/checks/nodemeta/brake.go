@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodemend/nodemend/job/internal/check"
+	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
 	"github.com/nodemend/nodemend/job/internal/plan"
@@ -101,9 +102,12 @@ func (c *metadataCheck) evaluateBrake() *plan.Verdict {
 		return nil
 	}
 	digest := c.policies.Digest()
-	objections := slices.Concat(c.nodeObjections(), c.podObjections())
-	// A damaged shard, which the run reports, may hide removals that were not counted. The version is not accepted then.
-	_ = recordDigest(c.ledger, digest, len(objections) == 0 && c.ledger.Damage() == nil, c.now)
+	disrupted := slices.DeleteFunc(slices.Clone(c.nodes), func(node *cluster.Node) bool { return node.Skipped() || !wouldDisrupt(c.inputFor(node)) })
+	objections := slices.Concat(c.nodeObjections(len(disrupted)), c.podObjections())
+	// A trial on a few nodes, perhaps with the brakes off, must not release the CronJob's for the rest.
+	isTrial := slices.ContainsFunc(disrupted, func(node *cluster.Node) bool { return !c.scope.Includes(node) })
+	// A damaged shard, which the run reports, may hide removals that were not counted.
+	_ = recordDigest(c.ledger, digest, len(objections) == 0 && !isTrial && c.ledger.Damage() == nil, c.now)
 	if len(objections) == 0 {
 		return nil
 	}
@@ -115,13 +119,7 @@ func (c *metadataCheck) evaluateBrake() *plan.Verdict {
 }
 
 // nodeObjections says why BRAKE holds this version, if it does.
-func (c *metadataCheck) nodeObjections() []string {
-	disrupted := 0
-	for _, node := range c.nodes {
-		if !node.Skipped() && wouldDisrupt(c.inputFor(node)) {
-			disrupted++
-		}
-	}
+func (c *metadataCheck) nodeObjections(disrupted int) []string {
 	limit, braking := c.options.Brake.Limit(len(c.nodes))
 	if !braking || disrupted <= limit {
 		return nil

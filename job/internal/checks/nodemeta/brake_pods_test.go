@@ -111,3 +111,11 @@ func TestBrakePodsHoldsNoRestore(t *testing.T) {
 	s.Run(s.Policy(checktest.GoldRule), "--brake-pods=0").Want(report.StatusRepaired, checktest.DriftFixed, checktest.LostFixed)
 	s.WantNode("n1", checktest.Labels{"tier": "gold"}, "pool:NoExecute")
 }
+
+func TestATrialOnOneNodeReleasesNoBrakeForTheOthers(t *testing.T) {
+	t.Parallel()
+	s := newStoragePool(t)
+	s.Flags = append(s.Flags, s.Policy(evictingRule), onlyMetadata)
+	s.Run("--nodes=n1", "--brake=off").Want(report.StatusRepaired, checktest.DriftFixed)
+	s.Run("--brake-pods=0").Want(report.StatusAttention, brakedN2)
+}

@@ -81,7 +81,7 @@ func (s *patchStep) Apply(ctx context.Context) plan.Result {
 	edits := s.edits
 	out := &sender{client: s.check.client, node: s.node}
 	err := out.send(ctx, edits)
-	missing := out.missing(edits)
+	missing := missingOn(out.node, edits)
 	if len(missing) == 0 {
 		return plan.WriteResult(nil)
 	}

@@ -23,17 +23,32 @@ type sender struct {
 	refusal error
 }
 
-// send makes one patch. If admission refuses it, the edits go in ever smaller parts, so that one
-// key holds up no other. Taints go first, and the pending taint only after all of them have landed.
+func isPending(e edit) bool { return e.cause == causePendingTaint }
+
+func keepsPodsOff(e edit) bool {
+	return !isPending(e) && (e.key.Field == report.FieldTaint || e.key.Field == report.FieldCordon)
+}
+
+// send makes one patch, unless admission refuses it, or would let the pending taint go and strip another.
 func (s *sender) send(ctx context.Context, edits []edit) error {
+	if taints := where(edits, keepsPodsOff); len(taints) > 0 && slices.ContainsFunc(edits, isPending) {
+		tried, err := s.client.TryPatchNode(ctx, s.node, asNodeEdits(edits))
+		if err != nil && !cluster.IsRefusedContent(err) {
+			return err
+		}
+		if err != nil || len(missingOn(tried, taints)) > 0 {
+			return s.sendInParts(ctx, edits)
+		}
+	}
 	err := s.patch(ctx, edits)
 	if len(edits) == 1 || !cluster.IsRefusedContent(err) {
 		return err
 	}
-	isPending := func(e edit) bool { return e.cause == causePendingTaint }
-	keepsPodsOff := func(e edit) bool {
-		return !isPending(e) && (e.key.Field == report.FieldTaint || e.key.Field == report.FieldCordon)
-	}
+	return s.sendInParts(ctx, edits)
+}
+
+// sendInParts lets one key hold up no other. Taints go first, and the pending taint only after all of them have landed.
+func (s *sender) sendInParts(ctx context.Context, edits []edit) error {
 	taints := where(edits, keepsPodsOff)
 	if err := s.sendInHalves(ctx, taints); err != nil {
 		return err
@@ -41,7 +56,7 @@ func (s *sender) send(ctx context.Context, edits []edit) error {
 	if err := s.sendInHalves(ctx, where(edits, func(e edit) bool { return !isPending(e) && !keepsPodsOff(e) })); err != nil {
 		return err
 	}
-	if pending := where(edits, isPending); len(pending) > 0 && len(s.missing(taints)) == 0 {
+	if pending := where(edits, isPending); len(pending) > 0 && len(missingOn(s.node, taints)) == 0 {
 		if err := s.patch(ctx, pending); err != nil {
 			return err
 		}
@@ -79,8 +94,8 @@ func (s *sender) patch(ctx context.Context, edits []edit) error {
 	return err
 }
 
-// missing returns the edits that the server's reply does not show. A webhook can undo one without an error.
-func (s *sender) missing(edits []edit) []edit {
-	values := keysOf(s.node)
+// missingOn returns the edits that the server's reply does not show. A webhook can undo one without an error.
+func missingOn(reply *cluster.Node, edits []edit) []edit {
+	values := keysOf(reply)
 	return slices.DeleteFunc(slices.Clone(edits), func(e edit) bool { return ptr.Equal(values.lookup(e.key), e.to) })
 }
