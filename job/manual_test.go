@@ -16,7 +16,7 @@ import (
 
 func TestTheManualHasEveryName(t *testing.T) {
 	t.Parallel()
-	manual, names := checktest.ReadAll(t, "../docs/*.md"), publicNames(t)
+	manual, names := checktest.ReadAll(t, "../docs/*.md", "../docs/opt-in/*.md"), publicNames(t)
 	for _, kind := range []string{"setting", "command", "check", "code", "reason", "metric", "alert"} {
 		for _, name := range names[kind] {
 			name = strings.TrimSuffix(name, "_FILE") // one sentence covers that form
