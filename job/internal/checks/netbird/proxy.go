@@ -21,7 +21,7 @@ type proxyService struct {
 	Private    bool         `json:"private"`
 	Targets    []liveTarget `json:"targets"`
 	Meta       struct {
-		Status serviceStatus `json:"status"`
+		Status proxyHealth `json:"status"`
 	} `json:"meta"`
 	// Auth and Restrictions are read by shape, so that a kind which a later server adds still counts.
 	Auth         map[string]json.RawMessage `json:"auth"`

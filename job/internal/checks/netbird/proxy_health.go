@@ -9,15 +9,15 @@ import (
 	"github.com/nodemend/nodemend/report"
 )
 
-// serviceStatus is what NetBird's proxy last reported of a service.
-type serviceStatus string
+// proxyHealth is what NetBird's proxy last reported of a service.
+type proxyHealth string
 
 const (
 	// statusPending is every new service's, until a proxy reports. It is no fault.
-	statusPending            serviceStatus = "pending"
-	statusActive             serviceStatus = "active"
-	statusCertificatePending serviceStatus = "certificate_pending"
-	statusCertificateFailed  serviceStatus = "certificate_failed"
+	statusPending            proxyHealth = "pending"
+	statusActive             proxyHealth = "active"
+	statusCertificatePending proxyHealth = "certificate_pending"
+	statusCertificateFailed  proxyHealth = "certificate_failed"
 )
 
 var terminated = plan.Manual(report.ReasonInvalid, "NetBird has terminated this service and refuses changes to it; ask its administrators why")
