@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -19,6 +18,9 @@ import (
 //     those of one level. That level must be the policy's, or the children's program must have written it.
 //     This covers a Namespace that was restored from a backup, under another manager.
 
+// k3kManager is the name of k3k's binary, which the server takes for its field manager.
+const k3kManager writer.Name = "k3k"
+
 // recordFor returns the Namespace's record, with the labels that k3k set. level is that of its policy, if it has one.
 func (c *policyCheck) recordFor(namespace *metav1.ObjectMeta, level securityLevel) record {
 	stored := recordOf(namespace)
@@ -32,7 +34,7 @@ func (c *policyCheck) recordFor(namespace *metav1.ObjectMeta, level securityLeve
 
 	isK3ks := func(name writer.Name) bool {
 		madeChildren := name.Kind() == writer.Program && slices.Contains(childWriters, name)
-		return strings.HasPrefix(string(name), "k3k") || handedOver && madeChildren
+		return name == k3kManager || handedOver && madeChildren
 	}
 	for key, value := range securityLabelsOn(namespace) {
 		writers := labelWriters(namespace, key)
