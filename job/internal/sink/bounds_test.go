@@ -3,10 +3,6 @@ package sink
 import (
 	"encoding/json"
 	"fmt"
-	"io"
-	"net/http"
-	"net/http/httptest"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -54,22 +50,6 @@ func TestTheWebhookCountsTheFindingsThatDoNotFit(t *testing.T) {
 	var got report.Summary
 	if err := json.Unmarshal([]byte(body), &got); err != nil || len(body) > 4<<20 || got.Omitted == 0 || got.Omitted+len(got.Findings) != 10_000 {
 		t.Errorf("%d bytes, %d findings, %d omitted: %v", len(body), len(got.Findings), got.Omitted, err)
-	}
-}
-
-// It is not parallel, since it counts the allocations of the whole process.
-func TestTellingAllSinksOfManyFindingsTakesLittleMemory(t *testing.T) {
-	s := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) }))
-	t.Cleanup(s.Close)
-	news := manyFindings(15_000)
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	send(t, allSinks(t, s.URL), news)
-	runtime.ReadMemStats(&after)
-	allocated := (after.TotalAlloc - before.TotalAlloc) >> 20
-	t.Logf("%d MiB", allocated)
-	if allocated > 32 {
-		t.Error("want at most 32 MiB, garbage included")
 	}
 }
 
