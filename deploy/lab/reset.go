@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -23,21 +24,28 @@ type collection struct {
 	fields   string
 }
 
-// resetCollections lists owners before what they own, so that no controller refills a collection.
-var resetCollections = []collection{
-	{resource: appsv1.SchemeGroupVersion.WithResource("deployments")},
-	{resource: appsv1.SchemeGroupVersion.WithResource("replicasets")},
-	{resource: appsv1.SchemeGroupVersion.WithResource("daemonsets")},
-	{resource: appsv1.SchemeGroupVersion.WithResource("statefulsets")},
-	{resource: batchv1.SchemeGroupVersion.WithResource("jobs")},
-	{resource: policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets")},
-	{resource: corev1.SchemeGroupVersion.WithResource("services"), fields: "metadata.name!=kubernetes"},
-	{resource: discoveryv1.SchemeGroupVersion.WithResource("endpointslices")},
-	{resource: corev1.SchemeGroupVersion.WithResource("pods")},
-	{resource: corev1.SchemeGroupVersion.WithResource("nodes")},
-	{resource: coordinationv1.SchemeGroupVersion.WithResource("leases"), fields: "metadata.namespace=" + Namespace},
-	{resource: corev1.SchemeGroupVersion.WithResource("configmaps"), fields: "metadata.namespace=" + Namespace},
-	{resource: corev1.SchemeGroupVersion.WithResource("events")},
+// resetStages lists owners before what they own, so that no controller refills a collection.
+// The collections of one stage are emptied at the same time.
+var resetStages = [][]collection{
+	{
+		{resource: appsv1.SchemeGroupVersion.WithResource("deployments")},
+		{resource: appsv1.SchemeGroupVersion.WithResource("daemonsets")},
+		{resource: appsv1.SchemeGroupVersion.WithResource("statefulsets")},
+		{resource: batchv1.SchemeGroupVersion.WithResource("jobs")},
+		{resource: policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets")},
+		{resource: corev1.SchemeGroupVersion.WithResource("services"), fields: "metadata.name!=kubernetes"},
+		{resource: coordinationv1.SchemeGroupVersion.WithResource("leases"), fields: "metadata.namespace=" + Namespace},
+		{resource: corev1.SchemeGroupVersion.WithResource("configmaps"), fields: "metadata.namespace=" + Namespace},
+	},
+	{
+		{resource: appsv1.SchemeGroupVersion.WithResource("replicasets")},
+		{resource: discoveryv1.SchemeGroupVersion.WithResource("endpointslices")},
+	},
+	{
+		{resource: corev1.SchemeGroupVersion.WithResource("pods")},
+		{resource: corev1.SchemeGroupVersion.WithResource("nodes")},
+		{resource: corev1.SchemeGroupVersion.WithResource("events")},
+	},
 }
 
 var (
@@ -52,8 +60,12 @@ func (c *Cluster) Reset(ctx context.Context) error {
 	if err := c.undoChanges(ctx); err != nil {
 		return fmt.Errorf("reset: %w", err)
 	}
-	for _, each := range resetCollections {
-		if err := c.empty(ctx, each); err != nil {
+	for _, stage := range resetStages {
+		var group errgroup.Group
+		for _, each := range stage {
+			group.Go(func() error { return c.empty(ctx, each) })
+		}
+		if err := group.Wait(); err != nil {
 			return fmt.Errorf("reset: %w", err)
 		}
 	}
