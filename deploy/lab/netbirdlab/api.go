@@ -165,8 +165,9 @@ func (s *Server) validate(service Service) *refusal {
 			return invalid("target " + target.TargetID + " is a host")
 		}
 		for name, value := range target.Options.CustomHeaders {
-			if strings.ContainsAny(value, "\r\n") {
-				return invalid(fmt.Sprintf("custom header %s has a line break in %q", name, value))
+			// NetBird refuses the headers that its proxy sets. The value is quoted to test that nodemend hides it.
+			if strings.EqualFold(name, "Host") {
+				return invalid(fmt.Sprintf("custom header %s cannot be set to %q", name, value))
 			}
 		}
 	}

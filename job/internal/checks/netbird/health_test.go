@@ -49,10 +49,10 @@ func TestNetbirdPutsBackALostPathRewrite(t *testing.T) {
 func TestNetbirdShowsWhyAPutWasRefusedWithoutItsSecrets(t *testing.T) {
 	t.Parallel()
 	s := publishedScene(t)
-	s.editProxy(oneTarget(`"enabled": true, "options": {"custom_headers": {"X-Key": "Open-Sesame\n"}}`))
+	s.editProxy(oneTarget(`"enabled": true, "options": {"custom_headers": {"Host": "Open\tSesame"}}`))
 	s.changePort()
 	r := s.Run().Want(report.StatusFailed, "web proxy-drift failed UnprocessableEntity")
-	s.WantText(r.Findings[0].Message, `custom header x-key has a line break in "***"`)
+	s.WantText(r.Findings[0].Message, `custom header host cannot be set to "***"`)
 }
 
 func TestNetbirdReportsAServiceThatWasGivenAnotherDomain(t *testing.T) {
