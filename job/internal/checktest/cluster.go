@@ -2,6 +2,7 @@ package checktest
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -103,4 +104,19 @@ func (s *Scene) LedgerData() map[string]map[string]string {
 		data[shard.Name] = shard.Data
 	}
 	return data
+}
+
+// EditShard changes the shard that has a record of that name under the key, and returns the shard's name.
+func (s *Scene) EditShard(key, record string, edit func(data map[string]string)) string {
+	s.Helper()
+	for _, shard := range s.Shards() {
+		if strings.Contains(shard.Data[key], `"`+record+`":`) {
+			edit(shard.Data)
+			_, err := s.Cluster.Admin.CoreV1().ConfigMaps(lab.Namespace).Update(s.Context(), &shard, metav1.UpdateOptions{})
+			s.Must(err)
+			return shard.Name
+		}
+	}
+	s.Fatal("no shard has a record of", record)
+	return ""
 }

@@ -16,21 +16,6 @@ import (
 	"github.com/nodemend/nodemend/report"
 )
 
-// editShard changes the shard that has the node's record, and returns its name.
-func editShard(s *checktest.Scene, node string, edit func(data map[string]string)) string {
-	s.Helper()
-	for _, shard := range s.Shards() {
-		if strings.Contains(shard.Data["nodes.json"], `"`+node+`":`) {
-			edit(shard.Data)
-			_, err := s.Cluster.Admin.CoreV1().ConfigMaps(lab.Namespace).Update(s.Context(), &shard, metav1.UpdateOptions{})
-			s.Must(err)
-			return shard.Name
-		}
-	}
-	s.Fatal("no shard has a record of", node)
-	return ""
-}
-
 func TestAnIntentIsSavedBeforeItsWrite(t *testing.T) {
 	t.Parallel()
 	s := checktest.NewWithStalePod(t)
@@ -71,7 +56,7 @@ func TestADamagedOrNewerShardIsNeverOverwritten(t *testing.T) {
 			t.Parallel()
 			s := checktest.New(t, checktest.BareNodes(2)...)
 			s.Run(s.Policy(checktest.GoldRule)).WantExit(job.ExitOK)
-			shard := editShard(s, "n1", c.edit)
+			shard := s.EditShard("nodes.json", "n1", c.edit)
 			damaged := s.LedgerData()[shard]
 
 			policy := s.Policy(`[{nodes: ["*"], labels: {added: x}}]`)
@@ -92,7 +77,7 @@ func TestASectionFromALaterReleaseIsKept(t *testing.T) {
 	t.Parallel()
 	const section = "{\n\"n1\":{\"later\":true}\n}\n"
 	s := checktest.NewWithRecordedNode(t, checktest.BareNode)
-	shard := editShard(s, "n1", func(data map[string]string) { data["later.json"] = section })
+	shard := s.EditShard("nodes.json", "n1", func(data map[string]string) { data["later.json"] = section })
 	s.Run(s.Policy(checktest.GoldRule)).Want(report.StatusRepaired, checktest.DriftFixed)
 	checktest.WantEqual(t, "the section", s.LedgerData()[shard]["later.json"], section)
 }

@@ -56,6 +56,8 @@ type tenantCheck struct {
 	// blocked holds the names of the Tenants that, with their labels, must not be written.
 	blocked      map[string]bool
 	missingNodes *missingNodes
+	// unrecorded says why the ledger cannot hold a node's publishers, by the node's name.
+	unrecorded map[string]error
 }
 
 func (c *tenantCheck) Observe(ctx context.Context) (err error) {

@@ -19,8 +19,16 @@ type labelStep struct {
 	fresh *cluster.Node
 }
 
-// Prepare stores nothing: the next run sees on the node whether the patch landed.
-func (*labelStep) Prepare() error { return nil }
+// Prepare refuses to give a label unless the node's publishers are on record, since its entry may be an earlier Node's.
+// It stores no intent: the next run sees on the node whether the patch landed.
+func (s *labelStep) Prepare() error {
+	for _, value := range s.edits {
+		if value != nil {
+			return s.check.unrecorded[s.node.Name]
+		}
+	}
+	return nil
+}
 
 func (s *labelStep) Apply(ctx context.Context) (result plan.Result) {
 	result, s.fresh = check.PatchNode(ctx, s.check.client, s.node, s.edits)

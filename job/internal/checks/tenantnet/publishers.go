@@ -71,9 +71,10 @@ func (c *tenantCheck) findEarlierEntries() (findings []report.Finding) {
 	for _, node := range table.NamesWhere(func(node string) bool { return next[node] == nil }) {
 		table.Expire(node)
 	}
+	c.unrecorded = map[string]error{}
 	for node, record := range next {
 		if !maps.Equal(record, stored[node]) {
-			_ = table.Put(node, record) // if the ledger is full, only another pod range shows a rebuild
+			c.unrecorded[node] = table.Put(node, record)
 		}
 	}
 	return findings

@@ -1,6 +1,7 @@
 package tenantnet_test
 
 import (
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -37,6 +38,33 @@ func TestTenantEntryOfAnEarlierNodeGivesNoLabel(t *testing.T) {
 				t.Spec.Nodes[1].VtepMAC = "02:00:00:00:01:02"
 			}))
 			s.Run().Want(report.StatusRepaired, "w2 tenant-label-missing fixed")
+		})
+	}
+}
+
+func TestTenantGivesNoLabelWhileTheLedgerCannotTellWhoseEntryItIs(t *testing.T) {
+	t.Parallel()
+	const entries = "tenant-entries.json"
+	damage := func(data map[string]string) { data[entries] = data[entries][:20] }
+	fill := func(data map[string]string) {
+		delete(data, entries)
+		data["later.json"] = `{"w2": "` + strings.Repeat("x", 990<<10) + `"}`
+	}
+	for name, test := range map[string]struct {
+		edit    func(data map[string]string)
+		status  report.Status
+		finding string
+	}{
+		"a damaged shard": {damage, report.StatusFailed, "w2 tenant-label-missing deferred waiting"},
+		"a full shard":    {fill, report.StatusAttention, "w2 tenant-label-missing manual ledger-full"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := amberScene(t)
+			s.Run()
+			s.EditShard(entries, "w2", test.edit)
+			s.Reregister(tenantWorker(2))
+			s.wantNoPatch(s.Run().Want(test.status, test.finding))
 		})
 	}
 }
