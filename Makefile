@@ -86,7 +86,7 @@ faults: ## Inject a fault at every request in turn, and check how later runs end
 
 conformance: ## Run the opt-in checks' tests against the real schemas in SCHEMAS=FOLDER
 	@test -d '$(SCHEMAS)' || { echo 'set SCHEMAS to the folder of the upstream schemas: see docs/lab.md' >&2; exit 2; }
-	SCHEMAS='$(abspath $(SCHEMAS))' $(GO_TEST) $(OPT_IN_CHECKS:%=./job/internal/checks/%) $(TESTFLAGS)
+	SCHEMAS='$(abspath $(SCHEMAS))' $(GO_TEST) $(OPT_IN_CHECKS:%=./job/internal/checks/optin/%) $(TESTFLAGS)
 
 compat: compat-api compat-ledger ## Compare the exported API with the last release's, and swap ledgers with its binary
 

@@ -2,12 +2,12 @@ package job
 
 import (
 	"github.com/nodemend/nodemend/job/internal/check"
-	"github.com/nodemend/nodemend/job/internal/checks/netbird"
 	"github.com/nodemend/nodemend/job/internal/checks/nodeaddr"
 	"github.com/nodemend/nodemend/job/internal/checks/nodemeta"
-	"github.com/nodemend/nodemend/job/internal/checks/nspolicy"
+	"github.com/nodemend/nodemend/job/internal/checks/optin/netbird"
+	"github.com/nodemend/nodemend/job/internal/checks/optin/nspolicy"
+	"github.com/nodemend/nodemend/job/internal/checks/optin/tenantnet"
 	"github.com/nodemend/nodemend/job/internal/checks/podip"
-	"github.com/nodemend/nodemend/job/internal/checks/tenantnet"
 	"github.com/nodemend/nodemend/job/internal/config"
 )
 

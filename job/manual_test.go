@@ -10,8 +10,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/nodemend/nodemend/job"
-	"github.com/nodemend/nodemend/job/internal/checktest"
 	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/testing/checktest"
 )
 
 func TestTheManualHasEveryName(t *testing.T) {

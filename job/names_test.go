@@ -14,9 +14,9 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/nodemend/nodemend/job/internal/checktest"
 	"github.com/nodemend/nodemend/job/internal/cli"
 	"github.com/nodemend/nodemend/job/internal/config"
+	"github.com/nodemend/nodemend/job/internal/testing/checktest"
 )
 
 // publicNames returns the names that users write or read, by kind.
@@ -28,7 +28,7 @@ func publicNames(t *testing.T) map[string][]string {
 		}
 		return names
 	}
-	source, sinks := checktest.ReadAll(t, "../report/*.go", "internal/checks/*/*.go"), checktest.ReadAll(t, "internal/sink/*.go")
+	source, sinks := checktest.ReadAll(t, "../report/*.go", "internal/checks/*/*.go", "internal/checks/*/*/*.go"), checktest.ReadAll(t, "internal/sink/*.go")
 	names := map[string][]string{
 		"setting": config.Names(),
 		"flag":    found(`(?m)^  (?:-\w, )?(--[\w-]+)`, allHelp(t)),

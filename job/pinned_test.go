@@ -5,8 +5,8 @@ import (
 
 	"github.com/nodemend/nodemend/deploy/lab/labtest"
 	"github.com/nodemend/nodemend/job"
-	"github.com/nodemend/nodemend/job/internal/checktest"
 	"github.com/nodemend/nodemend/job/internal/policy"
+	"github.com/nodemend/nodemend/job/internal/testing/checktest"
 )
 
 func TestAPolicyWithEveryFieldKeepsItsDigest(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/config"
-	"github.com/nodemend/nodemend/job/internal/roles"
+	"github.com/nodemend/nodemend/job/internal/testing/roles"
 	"github.com/nodemend/nodemend/report"
 )
 

@@ -6,11 +6,9 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/address"
 	"github.com/nodemend/nodemend/job/internal/cluster"
-	"github.com/nodemend/nodemend/job/internal/history"
 	"github.com/nodemend/nodemend/job/internal/ledger"
-	"github.com/nodemend/nodemend/job/internal/plan"
+	"github.com/nodemend/nodemend/job/internal/ledger/history"
 	"github.com/nodemend/nodemend/job/internal/policy"
-	"github.com/nodemend/nodemend/job/internal/track"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -28,10 +26,14 @@ type Definition struct {
 
 // Check finds one kind of fault. It must not depend on whether another check ran before it.
 type Check interface {
-	// Observe reads what the check needs. After an error the check does nothing.
+	// Observe reads what the check needs, and changes no record. After an error the check does nothing.
 	Observe(ctx context.Context) error
-	// Plan decides from what was read, and updates the check's records in memory. It makes no request.
-	Plan() plan.Plan
+	// Record brings the check's records up to what was read. It makes no request.
+	// The engine saves the ledger next, so that no later failure loses what was seen.
+	Record()
+	// Plan decides from what was read and recorded. It makes no request and changes nothing,
+	// in the ledger or in the check, so a second call returns the same plan.
+	Plan() Plan
 }
 
 // EarlyObserver is a check that must read something before the nodes are listed.
@@ -47,8 +49,8 @@ type Handle struct {
 	Scope  *Scope
 	Ledger *ledger.Ledger
 	// Policy is nil if none is loaded.
-	Policy  *policy.Set
-	History *track.History
+	Policy      *policy.Set
+	RecentFixes *RecentFixes
 	// Stamps are the times that runs have noted. A change is stored however the run ends.
 	Stamps ledger.Stamps
 	// Addresses remembers the addresses that the nodes have had.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/nodemend/nodemend/job/internal/nearest"
+	"github.com/nodemend/nodemend/job/internal/text"
 )
 
 // BadInputError is one mistake in the settings or arguments, or several joined.
@@ -25,7 +25,7 @@ func Unknown(what, typed string, known []string) error {
 	if len(known) > shown {
 		advice += fmt.Sprintf(" and %d more", len(known)-shown)
 	}
-	if meant, found := nearest.Name(typed, known); found {
+	if meant, found := text.Nearest(typed, known); found {
 		advice = fmt.Sprintf("did you mean %q? (%s)", meant, advice)
 	}
 	return BadInput(fmt.Errorf("unknown %s %q; %s", what, typed, advice))

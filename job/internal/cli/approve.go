@@ -5,7 +5,7 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/checks/nodemeta"
 	"github.com/nodemend/nodemend/job/internal/config"
-	"github.com/nodemend/nodemend/job/internal/session"
+	"github.com/nodemend/nodemend/job/internal/engine"
 )
 
 var approveCommand = command{
@@ -23,7 +23,7 @@ nodemend approve 52ff219fa7aa --policy policy.yaml`,
 
 func approve(ctx context.Context, inv *invocation) error {
 	digest := inv.operands[0]
-	return inv.editLedger(ctx, "approve policy "+digest+" from the next run on", func(s *session.Session) error {
+	return inv.editLedger(ctx, "approve policy "+digest+" from the next run on", func(s *engine.Session) error {
 		return nodemeta.Approve(s.NewHandle(inv.nodeFilter()), digest)
 	})
 }

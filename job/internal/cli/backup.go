@@ -10,8 +10,8 @@ import (
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/checks/nodemeta"
 	"github.com/nodemend/nodemend/job/internal/config"
+	"github.com/nodemend/nodemend/job/internal/engine"
 	"github.com/nodemend/nodemend/job/internal/parallel"
-	"github.com/nodemend/nodemend/job/internal/session"
 )
 
 var backupCommand = command{
@@ -26,7 +26,7 @@ var backupCommand = command{
 }
 
 func printBackup(ctx context.Context, inv *invocation) error {
-	s, err := session.Open(inv.target(), session.NoPolicy)
+	s, err := engine.OpenSession(inv.target(), engine.NoPolicy)
 	if err != nil {
 		return err
 	}

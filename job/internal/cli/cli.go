@@ -68,6 +68,7 @@ func (p Program) dispatch(ctx context.Context, args []string, stdout, stderr io.
 		args = []string{helpCommand.name}
 	}
 	inv := newInvocation(p, args, stdout, stderr)
+	inv.clock = parallel.ClockOf(ctx)
 	output := newStandardOutput(ctx, stdout, inv.stderr)
 	inv.stdout = output
 	defer output.raw.finishLog()

@@ -10,10 +10,10 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/config"
-	"github.com/nodemend/nodemend/job/internal/nearest"
-	"github.com/nodemend/nodemend/job/internal/notice"
+	"github.com/nodemend/nodemend/job/internal/engine"
 	"github.com/nodemend/nodemend/job/internal/parallel"
 	"github.com/nodemend/nodemend/job/internal/secret"
+	"github.com/nodemend/nodemend/job/internal/text"
 )
 
 // commands lists the commands in the order of the help.
@@ -90,7 +90,7 @@ func (c command) checkOperands(given []string) error {
 }
 
 func unknownCommand(name string) error {
-	if meant, found := nearest.Name(name, CommandNames()); found {
+	if meant, found := text.Nearest(name, CommandNames()); found {
 		return fmt.Errorf("unknown command %q; did you mean %q?", secret.Stray(name), meant)
 	}
 	return fmt.Errorf("unknown command %q; see nodemend --help", secret.Stray(name))
@@ -117,7 +117,7 @@ func withoutSummaryWithin(limit func(config.Loaded) time.Duration, do func(conte
 
 // printError returns the exit code for err, which may be nil.
 func (inv *invocation) printError(err error) int {
-	notices := notice.Of(err)
+	notices := engine.Notices(err)
 	for _, one := range notices {
 		_, _ = fmt.Fprintln(inv.stderr, "nodemend:", secret.HideLongRuns(one.Message, inv.operands))
 	}

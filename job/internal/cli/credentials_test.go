@@ -13,7 +13,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/nodemend/nodemend/job"
-	"github.com/nodemend/nodemend/job/internal/checktest"
+	"github.com/nodemend/nodemend/job/internal/testing/checktest"
 	"github.com/nodemend/nodemend/report"
 )
 

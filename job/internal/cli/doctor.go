@@ -13,12 +13,10 @@ import (
 	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/engine"
 	"github.com/nodemend/nodemend/job/internal/ledger"
-	"github.com/nodemend/nodemend/job/internal/notice"
 	"github.com/nodemend/nodemend/job/internal/parallel"
-	"github.com/nodemend/nodemend/job/internal/phrase"
 	"github.com/nodemend/nodemend/job/internal/policy"
-	"github.com/nodemend/nodemend/job/internal/session"
 	"github.com/nodemend/nodemend/job/internal/sink"
+	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -79,7 +77,7 @@ func (d *doctor) tell(g grade, topic, format string, args ...any) {
 }
 
 func (d *doctor) tellErrors(topic string, err error) {
-	for _, one := range notice.Of(err) {
+	for _, one := range engine.Notices(err) {
 		d.tell(gradeFault, topic, "%s", one.Message)
 	}
 }
@@ -95,8 +93,8 @@ func (d *doctor) examinePolicy() *policy.Set {
 }
 
 // examineConnection returns nil if there is none.
-func (d *doctor) examineConnection(ctx context.Context) *session.Session {
-	s, err := session.Open(d.inv.target(), session.NoPolicy)
+func (d *doctor) examineConnection(ctx context.Context) *engine.Session {
+	s, err := engine.OpenSession(d.inv.target(), engine.NoPolicy)
 	if err != nil {
 		d.tellErrors("connection", err)
 		return nil
@@ -161,7 +159,7 @@ func (d *doctor) examinePermissions(ctx context.Context, client *cluster.Client,
 	}
 }
 
-func (d *doctor) examineLedger(ctx context.Context, s *session.Session) {
+func (d *doctor) examineLedger(ctx context.Context, s *engine.Session) {
 	err := s.ReadLedger(ctx)
 	d.tellErrors("ledger", err)
 	for _, name := range s.Unlabelled {
@@ -172,8 +170,8 @@ func (d *doctor) examineLedger(ctx context.Context, s *session.Session) {
 	}
 }
 
-func (d *doctor) examineChecks(ctx context.Context, s *session.Session, options engine.Options) {
-	configured := engine.DryPass(ctx, s, options)
+func (d *doctor) examineChecks(ctx context.Context, s *engine.Session, options engine.Options) {
+	configured := engine.Observe(ctx, s, options).Preview(ctx)
 	for _, err := range configured.Errors {
 		d.tellErrors("checks", err)
 	}
@@ -190,17 +188,17 @@ func (d *doctor) examineChecks(ctx context.Context, s *session.Session, options 
 }
 
 // examineSelector makes a pass over every hostNetwork pod, and names what only that pass finds.
-func (d *doctor) examineSelector(ctx context.Context, s *session.Session, options engine.Options, found []report.Finding) {
+func (d *doctor) examineSelector(ctx context.Context, s *engine.Session, options engine.Options, found []report.Finding) {
 	selected := map[string]bool{}
 	for _, f := range found {
-		selected[phrase.Object(f)] = true
+		selected[text.Object(f)] = true
 	}
 	widened := d.inv.settings()
 	widened.PodSelector = config.PodSelector{All: true}
 	options.Checks = d.inv.enabledChecks(widened)
-	for _, f := range engine.DryPass(ctx, s, options).Findings {
-		if f.Check == report.CheckPodIP && !selected[phrase.Object(f)] {
-			d.tell(gradeWarning, "selector", "%s is stale (%s), but POD_SELECTOR misses it; label its template nodemend.io/repair=true, or widen the selector", phrase.Object(f), f.Message)
+	for _, f := range engine.Observe(ctx, s, options).Preview(ctx).Findings {
+		if f.Check == report.CheckPodIP && !selected[text.Object(f)] {
+			d.tell(gradeWarning, "selector", "%s is stale (%s), but POD_SELECTOR misses it; label its template nodemend.io/repair=true, or widen the selector", text.Object(f), f.Message)
 		}
 	}
 }

@@ -10,10 +10,10 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/checks/nodemeta"
+	"github.com/nodemend/nodemend/job/internal/cli/explain"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/config"
-	"github.com/nodemend/nodemend/job/internal/explain"
-	"github.com/nodemend/nodemend/job/internal/shell"
+	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -121,7 +121,7 @@ func explainNode(ctx context.Context, p *explainPass, name string) (explain.Answ
 		return explainer.Node(node, identity, keys), nil
 	}
 	if slices.Contains(explainer.Handle.Journal.Nodes(), name) || explainer.Handle.Journal.IsOnRecord(name) {
-		return nil, check.BadInput(errors.New(shell.Sprintf("node %s is not registered; nodemend export %[1]s and nodemend history %[1]s show what is on record", name)))
+		return nil, check.BadInput(errors.New(text.Command("node %s is not registered; nodemend export %[1]s and nodemend history %[1]s show what is on record", name)))
 	}
 	var known []string
 	for _, node := range nodes {

@@ -11,18 +11,16 @@ import (
 	"github.com/nodemend/nodemend/job/internal/checks/nodeaddr"
 	"github.com/nodemend/nodemend/job/internal/checks/nodemeta"
 	"github.com/nodemend/nodemend/job/internal/checks/podip"
+	"github.com/nodemend/nodemend/job/internal/cli/explain"
 	"github.com/nodemend/nodemend/job/internal/engine"
-	"github.com/nodemend/nodemend/job/internal/explain"
 	"github.com/nodemend/nodemend/job/internal/ledger"
-	"github.com/nodemend/nodemend/job/internal/plan"
-	"github.com/nodemend/nodemend/job/internal/session"
 	"github.com/nodemend/nodemend/report"
 )
 
 // explainPass is the dry pass from which explain answers.
 type explainPass struct {
 	inv     *invocation
-	session *session.Session
+	session *engine.Session
 	header  explain.Header
 	// onlyNames has pod-ip name its stale pods and plan nothing, which saves most of the memory.
 	onlyNames bool
@@ -30,7 +28,7 @@ type explainPass struct {
 
 // openExplainPass goes on without a ledger that the caller may not read.
 func openExplainPass(ctx context.Context, inv *invocation) (*explainPass, error) {
-	s, err := session.Open(inv.target(), inv.loadPolicy)
+	s, err := engine.OpenSession(inv.target(), inv.loadPolicy)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +80,7 @@ func (p *explainPass) run(ctx context.Context, needed []report.CheckName, readKe
 		e.Handle = handle
 		return onlyObserve(observe)
 	}})
-	result := engine.DryPass(ctx, p.session, options)
+	result := engine.Observe(ctx, p.session, options).Preview(ctx)
 
 	e.Findings = result.Findings
 	e.Evictions = podip.Explain(e.Handle, settings.MaxUnavailable)
@@ -129,4 +127,6 @@ func (observe onlyObserve) Observe(ctx context.Context) error {
 	return nil
 }
 
-func (onlyObserve) Plan() plan.Plan { return plan.Plan{} }
+func (onlyObserve) Record() {}
+
+func (onlyObserve) Plan() check.Plan { return check.Plan{} }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/checks/nodemeta"
 	"github.com/nodemend/nodemend/job/internal/config"
+	"github.com/nodemend/nodemend/job/internal/engine"
 	"github.com/nodemend/nodemend/job/internal/policy"
-	"github.com/nodemend/nodemend/job/internal/session"
 )
 
 var exportCommand = command{
@@ -23,7 +23,7 @@ nodemend export --owned worker-2`,
 }
 
 func export(ctx context.Context, inv *invocation) error {
-	s, err := session.Open(inv.target(), inv.loadPolicy)
+	s, err := engine.OpenSession(inv.target(), inv.loadPolicy)
 	if err != nil {
 		return err
 	}

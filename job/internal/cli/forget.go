@@ -5,7 +5,7 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/checks/nodemeta"
 	"github.com/nodemend/nodemend/job/internal/config"
-	"github.com/nodemend/nodemend/job/internal/session"
+	"github.com/nodemend/nodemend/job/internal/engine"
 )
 
 var forgetCommand = command{
@@ -22,7 +22,7 @@ var forgetCommand = command{
 
 func forget(ctx context.Context, inv *invocation) error {
 	node := inv.operands[0]
-	return inv.editLedger(ctx, "forget the record of "+node, func(s *session.Session) error {
+	return inv.editLedger(ctx, "forget the record of "+node, func(s *engine.Session) error {
 		if err := nodemeta.Forget(s.NewHandle(inv.nodeFilter()), node); err != nil {
 			return err
 		}

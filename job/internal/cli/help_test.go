@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"github.com/nodemend/nodemend/job"
-	"github.com/nodemend/nodemend/job/internal/checktest"
 	"github.com/nodemend/nodemend/job/internal/cli"
 	"github.com/nodemend/nodemend/job/internal/config"
+	"github.com/nodemend/nodemend/job/internal/testing/checktest"
 )
 
 // printed returns the output of a command that needs no cluster and must succeed.

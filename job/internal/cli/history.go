@@ -18,12 +18,11 @@ import (
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/config"
-	"github.com/nodemend/nodemend/job/internal/history"
+	"github.com/nodemend/nodemend/job/internal/engine"
 	"github.com/nodemend/nodemend/job/internal/ledger"
-	"github.com/nodemend/nodemend/job/internal/nearest"
+	"github.com/nodemend/nodemend/job/internal/ledger/history"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
-	"github.com/nodemend/nodemend/job/internal/phrase"
-	"github.com/nodemend/nodemend/job/internal/session"
+	"github.com/nodemend/nodemend/job/internal/text"
 )
 
 var historyCommand = command{
@@ -65,7 +64,7 @@ const (
 )
 
 func showHistory(ctx context.Context, inv *invocation) error {
-	s, err := session.Open(inv.target(), session.NoPolicy) // it shows what happened, whatever the policy is now
+	s, err := engine.OpenSession(inv.target(), engine.NoPolicy) // it shows what happened, whatever the policy is now
 	if err != nil {
 		return err
 	}
@@ -105,7 +104,7 @@ func recordedNodes(handle check.Handle) []string {
 }
 
 // checkKnownNode lists the nodes only for a name that the ledger lacks.
-func checkKnownNode(ctx context.Context, s *session.Session, handle check.Handle, name string) error {
+func checkKnownNode(ctx context.Context, s *engine.Session, handle check.Handle, name string) error {
 	if !s.Ledger.Readable(name) {
 		return s.Ledger.Damage()
 	}
@@ -121,7 +120,7 @@ func checkKnownNode(ctx context.Context, s *session.Session, handle check.Handle
 		known = append(known, node.Name)
 	}
 	message := fmt.Sprintf("there is no node %q, and no history of one", name)
-	if meant, found := nearest.Name(name, known); found {
+	if meant, found := text.Nearest(name, known); found {
 		message += fmt.Sprintf("; did you mean %q?", meant)
 	} else if s.NeverRan() {
 		message += "; " + neverRanIn(s.Client.Namespace)
@@ -189,7 +188,7 @@ func (t timeline) writeText(w io.Writer) error {
 		row(g.String())
 	}
 	if more := len(t.Gaps) - maxGapLines; more > 0 {
-		row("The history of " + phrase.Count(more, "more node") + " is incomplete; -o json lists them.")
+		row("The history of " + text.Count(more, "more node") + " is incomplete; -o json lists them.")
 	}
 	return table.Flush()
 }

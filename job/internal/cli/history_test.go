@@ -14,8 +14,8 @@ import (
 
 	"github.com/nodemend/nodemend/deploy/lab"
 	"github.com/nodemend/nodemend/job"
-	"github.com/nodemend/nodemend/job/internal/checktest"
-	"github.com/nodemend/nodemend/job/internal/history"
+	"github.com/nodemend/nodemend/job/internal/ledger/history"
+	"github.com/nodemend/nodemend/job/internal/testing/checktest"
 	"github.com/nodemend/nodemend/report"
 )
 

@@ -9,11 +9,10 @@ import (
 	"time"
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/engine"
 	"github.com/nodemend/nodemend/job/internal/installed"
-	"github.com/nodemend/nodemend/job/internal/notice"
 	"github.com/nodemend/nodemend/job/internal/parallel"
 	"github.com/nodemend/nodemend/job/internal/policy"
-	"github.com/nodemend/nodemend/job/internal/session"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -173,12 +172,12 @@ func (inv *invocation) takePolicy(job installedJob, use installUse) {
 	switch err := job.policyErr; {
 	case err == nil:
 		inv.loadPolicy = func() (*policy.Set, error) { return job.policy, nil }
-	case notice.Is[*policy.Error](err):
+	case engine.IsError[*policy.Error](err):
 		inv.failPolicy(err)
 	case use.writes && !inv.settings().DryRun:
 		inv.failPolicy(fmt.Errorf("the installed policy could not be read, so nothing was done; --policy takes a copy: %w", err))
 	default:
-		inv.loadPolicy = session.NoPolicy
+		inv.loadPolicy = engine.NoPolicy
 		inv.warnNotRead("the installed policy could not be read, so none is used; --policy takes a copy: %v", err)
 		inv.incomplete = true
 	}

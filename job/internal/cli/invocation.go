@@ -13,9 +13,8 @@ import (
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/engine"
-	"github.com/nodemend/nodemend/job/internal/notice"
+	"github.com/nodemend/nodemend/job/internal/parallel"
 	"github.com/nodemend/nodemend/job/internal/policy"
-	"github.com/nodemend/nodemend/job/internal/session"
 	"github.com/nodemend/nodemend/job/internal/sink"
 	"github.com/nodemend/nodemend/report"
 )
@@ -23,13 +22,14 @@ import (
 // invocation is one use of the program.
 type invocation struct {
 	program  Program
+	clock    parallel.Clock
 	args     []string
 	input    config.Loaded
 	operands []string
 	// badInput holds the mistakes in the settings and arguments.
 	badInput error
 	// loadPolicy returns nil if there is none. It reads once, since the policy may be a pipe.
-	loadPolicy session.PolicyLoader
+	loadPolicy engine.PolicyLoader
 	// incomplete is set if the command goes on without the installed settings or policy that it was to use.
 	incomplete bool
 	// comparison is nil unless the settings have yet to be compared with the installed ones.
@@ -44,7 +44,7 @@ func newInvocation(program Program, args []string, stdout, stderr io.Writer) *in
 	inv := &invocation{program: program, args: args, stdout: stdout, stderr: &logOutput{out: stderr}}
 	inv.input, inv.badInput = config.Load(args, program.checkNames())
 	inv.log = newLogger(inv.stderr, inv.input.LogFormat, inv.input.LogLevel)
-	inv.loadPolicy = sync.OnceValues(func() (*policy.Set, error) { return session.LoadPolicy(inv.settings().Policy) })
+	inv.loadPolicy = sync.OnceValues(func() (*policy.Set, error) { return engine.LoadPolicy(inv.settings().Policy) })
 	return inv
 }
 
@@ -80,8 +80,8 @@ func (inv *invocation) logWarnings(warnings []report.Notice) {
 
 // separateIgnorable separates the errors that pause may ignore.
 func separateIgnorable(badInput error) (ignorable, serious []error) {
-	for _, mistake := range notice.Split(badInput) {
-		if notice.Is[*config.IgnorableError](mistake) {
+	for _, mistake := range engine.SplitErrors(badInput) {
+		if engine.IsError[*config.IgnorableError](mistake) {
 			ignorable = append(ignorable, mistake)
 		} else {
 			serious = append(serious, mistake)
@@ -97,7 +97,7 @@ func (inv *invocation) enabledChecks(settings config.Settings) []check.Definitio
 
 func (inv *invocation) target() cluster.Target {
 	s := inv.settings()
-	return cluster.Target{Kubeconfig: s.Kubeconfig, Context: s.Context, Server: s.APIServer, Namespace: s.Namespace, Version: inv.program.Version}
+	return cluster.Target{Kubeconfig: s.Kubeconfig, Context: s.Context, Server: s.APIServer, Namespace: s.Namespace, Version: inv.program.Version, Clock: inv.clock}
 }
 
 func (inv *invocation) nodeFilter() check.NodeFilter {

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/nodemend/nodemend/job/internal/config"
-	"github.com/nodemend/nodemend/job/internal/safetext"
+	"github.com/nodemend/nodemend/job/internal/text"
 )
 
 func newLogger(output *logOutput, format config.LogFormat, level slog.Level) *slog.Logger {
@@ -22,7 +22,7 @@ func newLogger(output *logOutput, format config.LogFormat, level slog.Level) *sl
 
 func newLogHandler(w io.Writer, format config.LogFormat, level slog.Level, colour bool) slog.Handler {
 	if format == config.LogJSON {
-		return slog.NewJSONHandler(&safetext.Writer{Out: w}, &slog.HandlerOptions{Level: level, ReplaceAttr: printableAttr})
+		return slog.NewJSONHandler(&text.EscapingWriter{Out: w}, &slog.HandlerOptions{Level: level, ReplaceAttr: printableAttr})
 	}
 	return tint.NewTextHandler(w, &tint.Options{Level: level, TimeFormat: time.TimeOnly, NoColor: !colour, ReplaceAttr: printableTextAttr})
 }
@@ -33,8 +33,8 @@ func printableAttr(_ []string, attr slog.Attr) slog.Attr {
 	if attr.Key == slog.LevelKey || kind != slog.KindString && kind != slog.KindAny {
 		return attr
 	}
-	text := attr.Value.String()
-	if mended := safetext.Text(text, safetext.NoticeBytes); mended != text {
+	written := attr.Value.String()
+	if mended := text.Bounded(written, text.NoticeBytes); mended != written {
 		return slog.String(attr.Key, mended)
 	}
 	return attr

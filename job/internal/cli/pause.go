@@ -12,11 +12,10 @@ import (
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/config"
+	"github.com/nodemend/nodemend/job/internal/engine"
 	"github.com/nodemend/nodemend/job/internal/installed"
 	"github.com/nodemend/nodemend/job/internal/ledger"
-	"github.com/nodemend/nodemend/job/internal/notice"
-	"github.com/nodemend/nodemend/job/internal/session"
-	"github.com/nodemend/nodemend/job/internal/shell"
+	"github.com/nodemend/nodemend/job/internal/text"
 )
 
 var pauseCommand = command{
@@ -91,7 +90,7 @@ func pause(ctx context.Context, inv *invocation) error {
 		}
 		return nil
 	})
-	if notice.Is[*apierrors.StatusError](err) || notice.Is[*cluster.SlowRequestError](err) {
+	if engine.IsError[*apierrors.StatusError](err) || engine.IsError[*cluster.SlowRequestError](err) {
 		return errors.Join(err, inv.otherWayToStop(ctx))
 	}
 	return err
@@ -111,12 +110,12 @@ func (inv *invocation) otherWayToStop(ctx context.Context) error {
 	}
 	kubectl := "kubectl"
 	if path := inv.settings().Kubeconfig; path != "" {
-		kubectl += " --kubeconfig=" + shell.Quote(path)
+		kubectl += " --kubeconfig=" + text.ShellWord(path)
 	}
 	if chosen := inv.settings().Context; chosen != "" {
-		kubectl += " --context=" + shell.Quote(chosen)
+		kubectl += " --context=" + text.ShellWord(chosen)
 	}
-	suspend := kubectl + shell.Sprintf(` -n %s patch cronjob %s -p '{"spec":{"suspend":true}}'`, client.Namespace, name)
+	suspend := kubectl + text.Command(` -n %s patch cronjob %s -p '{"spec":{"suspend":true}}'`, client.Namespace, name)
 	return fmt.Errorf("do not count on this pause; to stop all later runs another way, suspend the CronJob: %s", suspend)
 }
 
@@ -139,7 +138,7 @@ func resume(ctx context.Context, inv *invocation) error {
 
 // editPause loads no policy: a broken one must not keep anyone from pausing.
 func (inv *invocation) editPause(ctx context.Context, edit func(*ledger.Pause, time.Time) error) error {
-	s, err := session.Open(inv.target(), session.NoPolicy)
+	s, err := engine.OpenSession(inv.target(), engine.NoPolicy)
 	if err != nil {
 		return err
 	}

@@ -7,8 +7,8 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/engine"
-	"github.com/nodemend/nodemend/job/internal/phrase"
 	"github.com/nodemend/nodemend/job/internal/policy"
+	"github.com/nodemend/nodemend/job/internal/text"
 )
 
 var planCommand = command{
@@ -54,9 +54,9 @@ func describePolicies(policies *policy.Set) string {
 	}
 	var each []string
 	for _, p := range policies.Policies {
-		contents := phrase.Count(len(p.Rules), "rule")
+		contents := text.Count(len(p.Rules), "rule")
 		if len(p.Workloads) > 0 {
-			contents += ", " + phrase.Count(len(p.Workloads), "workload")
+			contents += ", " + text.Count(len(p.Workloads), "workload")
 		}
 		each = append(each, fmt.Sprintf("%s (%s, %s)", p.Name, p.Source, contents))
 	}
@@ -67,5 +67,5 @@ func describeLedger(source *engine.Source) string {
 	if !source.LedgerRead {
 		return "none: namespace " + source.Namespace + " could not be read"
 	}
-	return fmt.Sprintf("namespace %s, %s", source.Namespace, phrase.Count(source.Records, "record"))
+	return fmt.Sprintf("namespace %s, %s", source.Namespace, text.Count(source.Records, "record"))
 }

@@ -10,12 +10,11 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/cluster/file"
 	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/engine"
 	"github.com/nodemend/nodemend/job/internal/parallel"
-	"github.com/nodemend/nodemend/job/internal/phrase"
-	"github.com/nodemend/nodemend/job/internal/plan"
-	"github.com/nodemend/nodemend/job/internal/snapshot"
+	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -49,7 +48,7 @@ func (inv *invocation) useFile(ctx context.Context, options *engine.Options) str
 	return describeFile(settings.FromFile, file)
 }
 
-func whyFileCannotServe(name report.CheckName, file *snapshot.Snapshot) string {
+func whyFileCannotServe(name report.CheckName, file *file.Dump) string {
 	switch {
 	case name == report.CheckNodeMetadata:
 		return ""
@@ -66,10 +65,12 @@ type waitingCheck string
 
 func (waitingCheck) Observe(context.Context) error { return nil }
 
-func (why waitingCheck) Plan() plan.Plan { return plan.Plan{Waiting: string(why)} }
+func (waitingCheck) Record() {}
+
+func (why waitingCheck) Plan() check.Plan { return check.Plan{Waiting: string(why)} }
 
 // unknownsOf says what a plan from the file may miss, which a plan from the cluster would show.
-func unknownsOf(file *snapshot.Snapshot, settings config.Settings) (warnings []report.Notice) {
+func unknownsOf(file *file.Dump, settings config.Settings) (warnings []report.Notice) {
 	warn := func(message string) {
 		warnings = append(warnings, report.Notice{Code: report.NoticeNotRead, Message: message})
 	}
@@ -78,7 +79,7 @@ func unknownsOf(file *snapshot.Snapshot, settings config.Settings) (warnings []r
 		warn("the file holds no pod, so the plan cannot say which pods are stale or which a taint would evict; make it with: kubectl get nodes,pods -A -o yaml")
 	}
 	if count := file.PodsOnUnknownNodes(); count > 0 {
-		warn("the file lacks the node of " + phrase.Count(count, "pod") + ", whose addresses cannot be checked")
+		warn("the file lacks the node of " + text.Count(count, "pod") + ", whose addresses cannot be checked")
 	}
 	if settings.PodGate.IsSet() {
 		warn(fmt.Sprintf("POD_GATE %s cannot be read from a file, so the plan takes it to be open", settings.PodGate))
@@ -87,8 +88,8 @@ func unknownsOf(file *snapshot.Snapshot, settings config.Settings) (warnings []r
 }
 
 // readSnapshot gives up with ctx, since a pipe may never end.
-func readSnapshot(ctx context.Context, path string) (*snapshot.Snapshot, error) {
-	var file *snapshot.Snapshot
+func readSnapshot(ctx context.Context, path string) (*file.Dump, error) {
+	var file *file.Dump
 	done := make(chan error, 1)
 	go func() {
 		done <- parallel.Catch(func() (err error) {
@@ -107,21 +108,21 @@ func readSnapshot(ctx context.Context, path string) (*snapshot.Snapshot, error) 
 	}
 }
 
-func openSnapshot(path string) (*snapshot.Snapshot, error) {
+func openSnapshot(path string) (*file.Dump, error) {
 	if path == "-" {
-		return snapshot.Read(os.Stdin)
+		return file.Read(os.Stdin)
 	}
-	file, err := os.Open(path)
+	dump, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = file.Close() }()
-	return snapshot.Read(file)
+	defer func() { _ = dump.Close() }()
+	return file.Read(dump)
 }
 
-func describeFile(path string, file *snapshot.Snapshot) string {
+func describeFile(path string, file *file.Dump) string {
 	if path == "-" {
 		path = "standard input"
 	}
-	return fmt.Sprintf("%s (%s, %s)", path, phrase.Count(file.Nodes(), "node"), phrase.Count(file.Pods(), "pod"))
+	return fmt.Sprintf("%s (%s, %s)", path, text.Count(file.Nodes(), "node"), text.Count(file.Pods(), "pod"))
 }

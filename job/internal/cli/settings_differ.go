@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
-	"github.com/nodemend/nodemend/job/internal/notice"
+	"github.com/nodemend/nodemend/job/internal/engine"
 	"github.com/nodemend/nodemend/job/internal/policy"
 	"github.com/nodemend/nodemend/report"
 )
@@ -72,7 +72,7 @@ func (inv *invocation) policyDifference(job installedJob) []string {
 	switch {
 	case err != nil:
 		return nil
-	case notice.Is[*policy.Error](job.policyErr):
+	case engine.IsError[*policy.Error](job.policyErr):
 		return []string{"POLICY (the job's is not valid)"}
 	case job.policyErr != nil && own == nil:
 		return []string{"POLICY (none here)"}

@@ -16,10 +16,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/nodemend/nodemend/job/internal/config"
+	"github.com/nodemend/nodemend/job/internal/engine"
 	"github.com/nodemend/nodemend/job/internal/ledger"
-	"github.com/nodemend/nodemend/job/internal/phrase"
-	"github.com/nodemend/nodemend/job/internal/session"
-	"github.com/nodemend/nodemend/job/internal/track"
+	"github.com/nodemend/nodemend/job/internal/ledger/track"
+	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -70,7 +70,7 @@ func (p pausedNodes) String() string {
 }
 
 func showStatus(ctx context.Context, inv *invocation) error {
-	s, err := session.Open(inv.target(), session.NoPolicy) // it shows what runs did, whatever the policy is now
+	s, err := engine.OpenSession(inv.target(), engine.NoPolicy) // it shows what runs did, whatever the policy is now
 	if err != nil {
 		return err
 	}
@@ -144,7 +144,7 @@ func (s status) writeText(w io.Writer, now time.Time) error {
 	row(fmt.Sprintf("Open findings: %d", len(s.Findings)))
 	var hints []string
 	for _, f := range s.Findings {
-		row("  "+phrase.Object(f), string(f.Code), fmt.Sprintf("%s (%s)", f.Outcome, f.Reason), ago(f.Since), f.Message)
+		row("  "+text.Object(f), string(f.Code), fmt.Sprintf("%s (%s)", f.Outcome, f.Reason), ago(f.Since), f.Message)
 		if hint := fmt.Sprintf("  %s: %s", f.Reason, f.Hint); f.Hint != "" && !slices.Contains(hints, hint) {
 			hints = append(hints, hint)
 		}
@@ -156,7 +156,7 @@ func (s status) writeText(w io.Writer, now time.Time) error {
 	row()
 	row(fmt.Sprintf("Recent fixes: %d", len(s.Fixes)))
 	for _, f := range slices.Backward(s.Fixes) {
-		row("  "+phrase.Object(f.Finding), string(f.Code), ago(f.At), f.Message)
+		row("  "+text.Object(f.Finding), string(f.Code), ago(f.At), f.Message)
 	}
 	return table.Flush()
 }

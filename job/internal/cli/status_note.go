@@ -9,7 +9,6 @@ import (
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/engine"
-	"github.com/nodemend/nodemend/job/internal/notice"
 )
 
 // runJob makes the run of the run command, which alone may tell status that it failed on its input.
@@ -21,7 +20,7 @@ func (inv *invocation) runJob(ctx context.Context) engine.Result {
 		isOfCheck := slices.ContainsFunc(options.Checks, func(d check.Definition) bool { return errors.Is(d.Invalid, mistake) })
 		return !isOfCheck && !inv.isBadValueForRun(mistake)
 	}
-	meantToHoldBack := notice.Is[*config.NearMissError](inv.badInput)
+	meantToHoldBack := engine.IsError[*config.NearMissError](inv.badInput)
 	if meantToHoldBack || len(inv.operands) > 0 || slices.ContainsFunc(serious, leavesDoubt) {
 		return engine.Run(ctx, options)
 	}

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/nodemend/nodemend/job/internal/parallel"
-	"github.com/nodemend/nodemend/job/internal/safetext"
+	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -42,7 +42,7 @@ type queuedLine struct {
 func (o *logOutput) Write(p []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.enqueue(safetext.Text(string(p), safetext.NoticeBytes))
+	o.enqueue(text.Bounded(string(p), text.NoticeBytes))
 	return len(p), nil
 }
 

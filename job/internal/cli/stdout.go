@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/nodemend/nodemend/job/internal/parallel"
-	"github.com/nodemend/nodemend/job/internal/safetext"
+	"github.com/nodemend/nodemend/job/internal/text"
 )
 
 const (
@@ -27,7 +27,7 @@ var errNotRead = errors.New("nobody is reading the output")
 
 // standardOutput escapes what a command prints, and hands it to a reader that may be slow or absent.
 type standardOutput struct {
-	safetext.Writer
+	text.EscapingWriter
 	// raw is for text that is printable already and may have colours.
 	raw *waitingWriter
 }
@@ -35,7 +35,7 @@ type standardOutput struct {
 func newStandardOutput(signal context.Context, out io.Writer, log *logOutput) *standardOutput {
 	raw := &waitingWriter{out: out, log: log, sharesReader: sameDestination(out, log.out)}
 	raw.waitUntil(signal)
-	return &standardOutput{Writer: safetext.Writer{Out: raw}, raw: raw}
+	return &standardOutput{EscapingWriter: text.EscapingWriter{Out: raw}, raw: raw}
 }
 
 func (inv *invocation) rawStdout() *waitingWriter { return inv.stdout.(*standardOutput).raw }

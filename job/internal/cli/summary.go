@@ -7,8 +7,7 @@ import (
 	"time"
 
 	"github.com/nodemend/nodemend/job/internal/config"
-	"github.com/nodemend/nodemend/job/internal/phrase"
-	"github.com/nodemend/nodemend/job/internal/safetext"
+	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -24,7 +23,7 @@ func (inv *invocation) printSummary(summary report.Summary, output config.Output
 		inv.comparison = nil // the server may not be answering, and the time is up
 	}
 	summary.Warnings = append(summary.Warnings, inv.compareOnce()...)
-	summary = safetext.Summary(summary)
+	summary = text.SafeSummary(summary)
 	writeTerminationMessage(inv.program.TerminationLog, summary)
 	if output != config.OutputText {
 		inv.logNotices(summary)
@@ -53,7 +52,7 @@ func (inv *invocation) endLog(stdout *waitingWriter) []report.Notice {
 	if missed == 0 {
 		return nil
 	}
-	message := "the log lacks " + phrase.Count(missed, "line") + ", because nobody was reading standard error"
+	message := "the log lacks " + text.Count(missed, "line") + ", because nobody was reading standard error"
 	return []report.Notice{{Code: report.NoticeLogDropped, Message: message}}
 }
 

@@ -7,9 +7,9 @@ import (
 	"github.com/nodemend/nodemend/deploy/lab/labtest"
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/checks/nodemeta"
-	"github.com/nodemend/nodemend/job/internal/checktest"
 	"github.com/nodemend/nodemend/job/internal/cli"
 	"github.com/nodemend/nodemend/job/internal/config"
+	"github.com/nodemend/nodemend/job/internal/testing/checktest"
 )
 
 func TestTheTerminationMessageHoldsTheCounts(t *testing.T) {

@@ -10,9 +10,9 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/nodemend/nodemend/job/internal/cli/trace"
 	"github.com/nodemend/nodemend/job/internal/config"
-	"github.com/nodemend/nodemend/job/internal/session"
-	"github.com/nodemend/nodemend/job/internal/trace"
+	"github.com/nodemend/nodemend/job/internal/engine"
 )
 
 const (
@@ -48,7 +48,7 @@ func runTrace(ctx context.Context, inv *invocation) error {
 	if err != nil {
 		return err
 	}
-	s, err := session.Open(inv.target(), session.NoPolicy)
+	s, err := engine.OpenSession(inv.target(), engine.NoPolicy)
 	if err != nil {
 		return err
 	}

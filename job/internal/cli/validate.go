@@ -11,7 +11,7 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/config"
-	"github.com/nodemend/nodemend/job/internal/notice"
+	"github.com/nodemend/nodemend/job/internal/engine"
 	"github.com/nodemend/nodemend/job/internal/parallel"
 	"github.com/nodemend/nodemend/job/internal/policy"
 	"github.com/nodemend/nodemend/report"
@@ -114,12 +114,12 @@ func exists(path string) bool {
 }
 
 func (v *validation) addErrors(err error) {
-	for _, one := range notice.Split(err) {
+	for _, one := range engine.SplitErrors(err) {
 		if located, ok := errors.AsType[*policy.Error](one); ok {
 			v.Errors = append(v.Errors, problemAt(report.NoticeBadPolicy, located))
 			continue
 		}
-		for _, other := range notice.Of(one) {
+		for _, other := range engine.Notices(one) {
 			v.Errors = append(v.Errors, problem{Code: other.Code, Message: other.Message})
 		}
 	}

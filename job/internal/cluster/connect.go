@@ -21,7 +21,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/nodemend/nodemend/job/internal/permit"
+	"github.com/nodemend/nodemend/job/internal/parallel"
 	"github.com/nodemend/nodemend/job/internal/secret"
 )
 
@@ -37,6 +37,8 @@ type Target struct {
 	Kubeconfig, Context, Server, Namespace string
 	// Version is nodemend's own, for the user agent.
 	Version string
+	// Clock defaults to the system's.
+	Clock parallel.Clock
 	// StandIn, if set, answers every request in place of a server. No kubeconfig is read.
 	StandIn http.RoundTripper
 	// RequestTimeout, if set, replaces the limit of a request for a single object.
@@ -57,7 +59,7 @@ type Client struct {
 	rest *rest.RESTClient
 	// hasPlugin is set if the credentials come from an exec plugin or an auth-provider.
 	hasPlugin bool
-	clock
+	serverClock
 }
 
 // Connect reads the client configuration. It makes no request.
@@ -75,6 +77,7 @@ func Connect(target Target) (*Client, error) {
 		Namespace: cmp.Or(target.Namespace, ownNamespace(), defaultNamespace),
 		hasPlugin: config.ExecProvider != nil || config.AuthProvider != nil,
 	}
+	client.Clock = cmp.Or[parallel.Clock](target.Clock, parallel.SystemClock{})
 	claims := claimsOf(config.BearerToken)
 	client.OwnPod = claims.Pod.UID
 	client.IsServiceAccount = claims.Namespace == client.Namespace
@@ -107,7 +110,7 @@ func (c *Client) newREST(config *rest.Config, target Target) (*rest.RESTClient, 
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		next = limitSingle(cmp.Or(target.RequestTimeout, requestTimeout), next)
 		next = nameProxy(config, next)
-		return afterPlugin(permit.Guard(c.follow(next)))
+		return afterPlugin(GuardWrites(c.follow(next)))
 	})
 	transport, err := rest.TransportFor(config)
 	if err != nil {

@@ -17,10 +17,9 @@ import (
 
 	"github.com/nodemend/nodemend/deploy/lab"
 	"github.com/nodemend/nodemend/deploy/lab/labtest"
-	"github.com/nodemend/nodemend/job/internal/checktest"
 	"github.com/nodemend/nodemend/job/internal/cluster"
-	"github.com/nodemend/nodemend/job/internal/notice"
-	"github.com/nodemend/nodemend/job/internal/permit"
+	"github.com/nodemend/nodemend/job/internal/engine"
+	"github.com/nodemend/nodemend/job/internal/testing/checktest"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -60,7 +59,7 @@ func readNode(ctx context.Context, target cluster.Target) error {
 // wantNotice also checks that what the notice must not say is absent.
 func wantNotice(t *testing.T, err error, code report.NoticeCode, absent string, words ...string) {
 	t.Helper()
-	got := notice.Of(err)
+	got := engine.Notices(err)
 	if len(got) != 1 || got[0].Code != code || !checktest.ContainsAll(got[0].Message, words...) || strings.Contains(got[0].Message, absent) {
 		t.Errorf("want %s with %q and without %q, got %v", code, words, absent, got)
 	}
@@ -119,7 +118,7 @@ func TestTheHintAfterATimeoutFitsTheLimitThatWasMet(t *testing.T) {
 	proxy.Use(checktest.On(http.MethodPost, "/eviction", lab.Hang))
 	client, err := cluster.Connect(target)
 	s.Must(err)
-	err = client.Evict(permit.Grant(s.Context(), func() error { return nil }), cluster.Pods.Named("default", "p"))
+	err = client.Evict(cluster.PermitWrites(s.Context(), func() error { return nil }), cluster.Pods.Named("default", "p"))
 	wantNotice(t, err, report.NoticeDeadline, "TIMEOUT", "admission webhook")
 	checktest.WantEqual(t, "it counts as refused", cluster.WasRefused(err), false)
 }

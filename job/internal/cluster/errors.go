@@ -11,7 +11,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/nodemend/nodemend/job/internal/permit"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -44,7 +43,7 @@ func IsNamespaceTerminating(err error) bool {
 // error it may have, and only a later read can tell.
 func WasRefused(err error) bool {
 	code := statusCode(err)
-	return errors.Is(err, permit.ErrRefused) || HasSeveralBudgets(err) ||
+	return errors.Is(err, ErrNotPermitted) || HasSeveralBudgets(err) ||
 		code >= http.StatusBadRequest && code < http.StatusInternalServerError && code != http.StatusRequestTimeout
 }
 

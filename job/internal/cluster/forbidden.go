@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"regexp"
 
-	"github.com/nodemend/nodemend/job/internal/shell"
+	"github.com/nodemend/nodemend/job/internal/text"
 )
 
 // The API server answers 403 for more than RBAC. Only the text tells a quota or an admission policy from it.
@@ -32,7 +32,7 @@ func MayLackPermission(err error) bool {
 func withRemedy(err error, namespace string) error {
 	switch {
 	case IsOverQuota(err):
-		return fmt.Errorf("%w; raise that ResourceQuota, or make room under it: %s", err, shell.Sprintf("kubectl describe resourcequota -n %s", namespace))
+		return fmt.Errorf("%w; raise that ResourceQuota, or make room under it: %s", err, text.Command("kubectl describe resourcequota -n %s", namespace))
 	case IsNamespaceTerminating(err):
 		return fmt.Errorf("%w; nothing can be stored there until the namespace has gone and is created again", err)
 	case isDeniedByAdmission(err):

@@ -7,13 +7,12 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/cluster/decode"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
-	"github.com/nodemend/nodemend/job/internal/writer"
 	"github.com/nodemend/nodemend/report"
 )
 
 // managedKeys is what one entry of managedFields says of a node's keys.
 type managedKeys struct {
-	writer writer.Name
+	writer nodekey.Writer
 	// labels and annotations are sorted, and shared with other nodes.
 	labels, annotations []string
 	taints, cordon      bool
@@ -41,8 +40,8 @@ func (m managedKeys) has(key nodekey.Key) (found bool) {
 // WriterOf returns the manager of a key. Of several, an operator's tool wins, then another program, then
 // nodemend. All taints share one entry, so for a taint it is only the last to have touched any of them.
 // It does not allocate.
-func (n *Node) WriterOf(key nodekey.Key) writer.Name {
-	var best writer.Name
+func (n *Node) WriterOf(key nodekey.Key) nodekey.Writer {
+	var best nodekey.Writer
 	for i := range n.managed {
 		entry := &n.managed[i]
 		if entry.has(key) && (best == "" || precedence(entry.writer) > precedence(best)) {
@@ -52,15 +51,15 @@ func (n *Node) WriterOf(key nodekey.Key) writer.Name {
 	return best
 }
 
-func precedence(name writer.Name) int {
-	if name == writer.Self {
+func precedence(name nodekey.Writer) int {
+	if name == nodekey.Self {
 		return 1
 	}
-	return [...]int{writer.Undecided: 0, writer.Agent: 2, writer.Program: 3, writer.Tool: 4}[name.Kind()]
+	return [...]int{nodekey.Undecided: 0, nodekey.Agent: 2, nodekey.Program: 3, nodekey.Tool: 4}[name.Kind()]
 }
 
 // WritersOf returns every manager of a key, each once. Whoever removed a label leaves no trace.
-func (n *Node) WritersOf(key nodekey.Key) (names []writer.Name) {
+func (n *Node) WritersOf(key nodekey.Key) (names []nodekey.Writer) {
 	for i := range n.managed {
 		entry := &n.managed[i]
 		if entry.has(key) && !slices.Contains(names, entry.writer) {
@@ -72,7 +71,7 @@ func (n *Node) WritersOf(key nodekey.Key) (names []writer.Name) {
 
 // SetWriter makes name the only manager of the keys, as an update of them does: to write
 // one taint is to take over all. It serves tests that build a Node by hand. Copies of the Node do not change.
-func (n *Node) SetWriter(name writer.Name, keys ...nodekey.Key) {
+func (n *Node) SetWriter(name nodekey.Writer, keys ...nodekey.Key) {
 	taken := managedKeys{writer: name}
 	for _, key := range keys {
 		switch key.Field {
@@ -120,7 +119,7 @@ func (in *interner) managedKeysOf(entries []metav1.ManagedFieldsEntry, node *Nod
 	for i := range entries {
 		fields := decode.NodeFieldsIn(entries[i].FieldsV1.GetRawBytes())
 		managed = appendIfAny(managed, managedKeys{
-			writer:      writer.Name(in.of(string(writer.Named(entries[i].Manager)))),
+			writer:      nodekey.Writer(in.of(string(nodekey.WriterNamed(entries[i].Manager)))),
 			labels:      in.namesIn(fields.Labels),
 			annotations: in.annotationsIn(fields.Annotations, node),
 			taints:      fields.Taints,

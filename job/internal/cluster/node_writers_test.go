@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodemend/nodemend/job/internal/nodekey"
-	"github.com/nodemend/nodemend/job/internal/writer"
 )
 
 const tierFields = `{"f:metadata":{"f:labels":{".":{},"f:tier":{}}}}`
@@ -68,7 +67,7 @@ func TestTheStrongestOfSeveralWritersWins(t *testing.T) {
 		for _, stronger := range rising[i+1:] {
 			for _, managers := range [][]string{{weaker, stronger}, {stronger, weaker}} {
 				node := ProjectNode(managedBy(tierFields, managers...))
-				var got writer.Name
+				var got nodekey.Writer
 				allocations := testing.AllocsPerRun(2, func() { got = node.WriterOf(tier) })
 				if string(got) != stronger || allocations > 0 {
 					t.Errorf("of %q, the writer is %q, with %v allocations", managers, got, allocations)
@@ -76,7 +75,7 @@ func TestTheStrongestOfSeveralWritersWins(t *testing.T) {
 			}
 		}
 	}
-	if got := ProjectNode(managedBy(tierFields, "a", "b", "a")).WritersOf(tier); !slices.Equal(got, []writer.Name{"a", "b"}) {
+	if got := ProjectNode(managedBy(tierFields, "a", "b", "a")).WritersOf(tier); !slices.Equal(got, []nodekey.Writer{"a", "b"}) {
 		t.Errorf("WritersOf = %q, want a and b", got)
 	}
 }
@@ -105,7 +104,7 @@ func TestSetWriterTakesAKeyOverAndLeavesCopiesAlone(t *testing.T) {
 	node := ProjectNode(managedBy(`{"f:metadata":{"f:labels":{"f:rack":{},"f:tier":{}}},"f:spec":{"f:taints":{}}}`, "kubectl"))
 	before := *node
 	node.SetWriter("acme", tier, nodekey.Taint("a", corev1.TaintEffectNoSchedule))
-	for key, want := range map[nodekey.Key]writer.Name{tier: "acme", nodekey.Label("rack"): "kubectl", nodekey.Taint("b", corev1.TaintEffectNoExecute): "acme"} {
+	for key, want := range map[nodekey.Key]nodekey.Writer{tier: "acme", nodekey.Label("rack"): "kubectl", nodekey.Taint("b", corev1.TaintEffectNoExecute): "acme"} {
 		if got, old := node.WriterOf(key), before.WriterOf(key); got != want || old != "kubectl" {
 			t.Errorf("%s: the writer is %q, and %q on the copy; want %q and kubectl", key, got, old, want)
 		}

@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
-
-	"github.com/nodemend/nodemend/job/internal/permit"
 )
 
 // Verb is an action as RBAC names it.
@@ -69,7 +67,7 @@ func (p Permission) String() string {
 // May asks the server whether this account has the permission. That stores nothing.
 func (c *Client) May(ctx context.Context, p Permission) (bool, error) {
 	reviews := Resource{Group: authorizationv1.GroupName, Version: "v1", Plural: "selfsubjectaccessreviews"}
-	review, err := Create(permit.Grant(ctx, func() error { return nil }), c, reviews.In(""), &authorizationv1.SelfSubjectAccessReview{
+	review, err := Create(PermitWrites(ctx, func() error { return nil }), c, reviews.In(""), &authorizationv1.SelfSubjectAccessReview{
 		Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &authorizationv1.ResourceAttributes{
 			Verb: string(p.Verb), Group: p.On.Group, Resource: p.On.Plural, Subresource: p.On.Subresource, Namespace: p.On.Namespace, Name: p.On.Name,
 		}},

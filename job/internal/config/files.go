@@ -8,7 +8,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/nodemend/nodemend/job/internal/textfile"
+	"github.com/nodemend/nodemend/job/internal/text"
 )
 
 const maxSettingFile = 4 << 20
@@ -45,7 +45,7 @@ func readSettingFile(path string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("the file cannot be read: %w", errors.Unwrap(err))
 	}
-	decoded, err := textfile.Decode(content)
+	decoded, err := text.Decode(content)
 	if err != nil {
 		return "", fmt.Errorf("the file cannot be read: %w", err)
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/nodemend/nodemend/job/internal/nearest"
+	"github.com/nodemend/nodemend/job/internal/text"
 )
 
 // commandLine is the arguments, taken apart but not yet decoded.
@@ -132,7 +132,7 @@ func (c *commandLine) unknownFlag(typed string, hasValue bool) (takesNext bool, 
 	if name != typed && strings.HasPrefix(name, "--") && c.lookup(name) != nil {
 		return false, fmt.Errorf("%[1]s and its value are one argument; make them two, or write %[1]s=VALUE", name)
 	}
-	meant, found := nearest.Name(strings.TrimLeft(name, "-"), c.flagNames())
+	meant, found := text.Nearest(strings.TrimLeft(name, "-"), c.flagNames())
 	if !found {
 		return false, fmt.Errorf("unknown flag %q; --help lists the flags", shownName(typed, "", plainFlag))
 	}

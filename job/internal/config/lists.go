@@ -9,7 +9,7 @@ import (
 	"unicode"
 
 	"github.com/nodemend/nodemend/job/internal/glob"
-	"github.com/nodemend/nodemend/job/internal/nearest"
+	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -53,7 +53,7 @@ func rejectUnknownChecks(value reflect.Value, known []report.CheckName) error {
 			continue
 		}
 		complaint := fmt.Sprintf("unknown check %q", check)
-		if meant, ok := nearest.Name(string(check), known); ok {
+		if meant, ok := text.Nearest(string(check), known); ok {
 			complaint += fmt.Sprintf(" (did you mean %s?)", meant)
 		}
 		unknown = append(unknown, complaint)

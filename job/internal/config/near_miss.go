@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/nodemend/nodemend/job/internal/nearest"
+	"github.com/nodemend/nodemend/job/internal/text"
 )
 
 // maxPrefixSlips is how far the start of a name may be from NODEMEND.
@@ -91,7 +91,7 @@ func withoutPrefix(name string) (rest string, found bool) {
 	}
 	fewest := maxPrefixSlips
 	for end := len(envPrefix) - maxPrefixSlips; end <= min(len(name), len(envPrefix)+maxPrefixSlips); end++ {
-		slips := nearest.Slips(name[:end], envPrefix)
+		slips := text.Slips(name[:end], envPrefix)
 		endsWord := end == len(name) || isNameSeparator(rune(name[end]))
 		// Only the right spelling is known to end without a separator.
 		if slips == 0 || endsWord && slips <= fewest {
@@ -116,8 +116,8 @@ func settingNear(name string) (meant setting, found bool) {
 	for _, s := range allSettings() {
 		own := strings.ReplaceAll(s.name, "_", "")
 		isPart := 2*len(letters) >= len(own) && (strings.HasPrefix(own, letters) || strings.HasSuffix(own, letters))
-		isNear := isPart || nearest.IsTypo(letters, own) || s.hasVariable() && strings.Contains(spaced, "_"+s.name+"_")
-		if slips := nearest.Slips(letters, own); isNear && (!found || slips < fewest) {
+		isNear := isPart || text.IsTypo(letters, own) || s.hasVariable() && strings.Contains(spaced, "_"+s.name+"_")
+		if slips := text.Slips(letters, own); isNear && (!found || slips < fewest) {
 			meant, fewest, found = s, slips, true
 		}
 	}

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/nodemend/nodemend/job/internal/nearest"
 	"github.com/nodemend/nodemend/job/internal/secret"
+	"github.com/nodemend/nodemend/job/internal/text"
 )
 
 const (
@@ -165,7 +165,7 @@ var (
 func shownName(typed, meant string, plain *regexp.Regexp) string {
 	shown := nameOnly.FindString(typed)
 	switch {
-	case meant != "" && nearest.IsTypo(shown, meant):
+	case meant != "" && text.IsTypo(shown, meant):
 	case meant != "" && strings.HasPrefix(shown, meant) && secret.Stray(shown[len(meant):]) == secret.Hidden:
 		shown = meant
 	default:

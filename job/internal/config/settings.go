@@ -43,7 +43,7 @@ type Settings struct {
 	Namespace  string `group:"cluster" arg:"NAME" format:"namespace" short:"n" target:"true" installed:"fallback" restrains:"true" help:"The namespace that holds the Lease and the ledger. Without it: the pod's own, else nodemend."`
 	Installed  bool   `group:"cluster" flagonly:"true" default:"false" help:"Take the settings and the policy from the installed CronJob. Flags override them. It is the default for explain, trace, history and backup, and for the kubectl plugin."`
 
-	Checks        []report.CheckName `group:"run" arg:"NAMES" default:"pod-ip,node-metadata" join:"," installed:"always" compared:"true" restrains:"true" help:"The checks to run, separated by commas. Also: node-address, namespace-policy, tenant-network, netbird-routes."`
+	Checks        []report.CheckName `group:"run" arg:"NAMES" default:"pod-ip,node-metadata,node-address" join:"," installed:"always" compared:"true" restrains:"true" help:"The checks to run, separated by commas. Also: namespace-policy, tenant-network, netbird-routes."`
 	DryRun        bool               `group:"run" default:"false" target:"true" installed:"fallback" restrains:"true" help:"Report what would be fixed, and write nothing."`
 	Nodes         glob.List          `group:"run" arg:"NAMES" join:"," installed:"fallback" compared:"true" restrains:"true" help:"Fix only these nodes: names or globs, separated by commas."`
 	NodeSelector  Selector           `group:"run" arg:"SELECTOR" join:"," installed:"fallback" compared:"true" restrains:"true" help:"Fix only the nodes that this label selector matches."`
@@ -59,12 +59,12 @@ type Settings struct {
 
 	Policy    string    `group:"nodes" arg:"PATH" installed:"always" restrains:"true" help:"A policy file, or a folder of them: the labels, annotations, taints and cordons that nodes must have."`
 	Brake     Brake     `group:"nodes" arg:"N|N%|auto|off" default:"auto" installed:"always" compared:"true" restrains:"true" help:"How many nodes a new version of the policy may disrupt without approval. auto is 20% of all nodes, at least 3 and at most 25."`
-	BrakePods BrakePods `group:"nodes" arg:"N|off" default:"off" installed:"always" compared:"true" restrains:"true" help:"How many running pods a new version of the policy may evict with a NoExecute taint, without approval."`
+	BrakePods BrakePods `group:"nodes" arg:"N|off" default:"0" installed:"always" compared:"true" restrains:"true" help:"How many running pods a new version of the policy may evict with a NoExecute taint, without approval."`
 	Approve   string    `group:"nodes" arg:"DIGEST" format:"digest" installed:"always" help:"A policyDigest to accept, as the approve command does."`
 
 	BatchSize int           `group:"limits" arg:"N" default:"10" min:"1" max:"1000" installed:"always" help:"How many fixes are in flight at once."`
-	MaxFixes  MaxFixes      `group:"limits" arg:"N|auto" default:"100" installed:"always" restrains:"true" help:"How many objects one run may fix, shared fairly among the checks. auto is twice the number of nodes, at least 100 and at most 2000."`
-	Timeout   time.Duration `group:"limits" arg:"DURATION" default:"35s" min:"1ms" max:"24h" installed:"fallback" help:"The time for the work, the wait for the Lease included. Reporting has 10s more."`
+	MaxFixes  MaxFixes      `group:"limits" arg:"N|auto" default:"auto" installed:"always" restrains:"true" help:"How many objects one run may fix, shared fairly among the checks. auto is twice the number of nodes, at least 100 and at most 2000."`
+	Timeout   time.Duration `group:"limits" arg:"DURATION" default:"50s" min:"1ms" max:"24h" installed:"fallback" help:"The time for the work, the wait for the Lease included. Reporting has 10s more."`
 	LockWait  time.Duration `group:"limits" arg:"DURATION" default:"15s" min:"0s" max:"24h" installed:"fallback" help:"How long to wait for another run to release the Lease."`
 
 	Output       Output     `group:"output" default:"json" oneof:"json|text" short:"o" help:"The form of the summary on standard output. Commands other than run default to text."`

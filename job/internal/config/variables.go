@@ -10,7 +10,7 @@ import (
 
 	"github.com/kelseyhightower/envconfig"
 
-	"github.com/nodemend/nodemend/job/internal/nearest"
+	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -69,7 +69,7 @@ func unknownVariable(variable string) string {
 	if !ours && !isNear {
 		return ""
 	}
-	guess, isGuessed := nearest.Name(name, Names())
+	guess, isGuessed := text.Nearest(name, Names())
 	meant, advice := "", "--help lists the settings"
 	switch {
 	case isNear && !s.hasVariable():

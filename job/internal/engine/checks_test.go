@@ -9,31 +9,30 @@ import (
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/checks/nodemeta"
 	"github.com/nodemend/nodemend/job/internal/checks/podip"
-	"github.com/nodemend/nodemend/job/internal/checktest"
 	"github.com/nodemend/nodemend/job/internal/cli"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/config"
-	"github.com/nodemend/nodemend/job/internal/plan"
+	"github.com/nodemend/nodemend/job/internal/testing/checktest"
 	"github.com/nodemend/nodemend/report"
 )
 
 // probe is a check whose parts a test supplies.
 type probe struct {
 	observe func(context.Context) error
-	send    func(context.Context) plan.Result
+	send    func(context.Context) check.Result
 }
 
 func (p probe) Observe(ctx context.Context) error { return p.observe(ctx) }
 
 func (p probe) Prepare() error { return nil }
 
-func (p probe) Apply(ctx context.Context) plan.Result { return p.send(ctx) }
+func (p probe) Apply(ctx context.Context) check.Result { return p.send(ctx) }
 
-func (p probe) Finish(plan.Result) *plan.Plan { return nil }
+func (p probe) Finish(check.Result) *check.Plan { return nil }
 
-func (p probe) Plan() plan.Plan {
+func (p probe) Plan() check.Plan {
 	object := cluster.Nodes.Named("", "n1")
-	return plan.Plan{Fixes: []*plan.Fix{{Object: object, Step: p, Findings: []report.Finding{plan.About(object, report.CheckPodIP, "probe", "n1", "probe")}}}}
+	return check.Plan{Fixes: []*check.Fix{{Object: object, Step: p, Findings: []report.Finding{check.About(object, report.CheckPodIP, "probe", "n1", "probe")}}}}
 }
 
 func useProbe(s *checktest.Scene, build func(check.Handle) probe) {
@@ -47,7 +46,7 @@ func TestAPanicStillPrintsASummaryAndReleasesTheLease(t *testing.T) {
 	t.Parallel()
 	for name, p := range map[string]probe{
 		"while observing": {observe: func(context.Context) error { panic("boom") }},
-		"in a batch":      {observe: func(context.Context) error { return nil }, send: func(context.Context) plan.Result { panic("boom") }},
+		"in a batch":      {observe: func(context.Context) error { return nil }, send: func(context.Context) check.Result { panic("boom") }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -4,9 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/nodemend/nodemend/job/internal/notice"
 	"github.com/nodemend/nodemend/job/internal/parallel"
-	"github.com/nodemend/nodemend/job/internal/session"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -28,9 +26,9 @@ type deadlines struct {
 
 func newDeadlines(signal context.Context, timeout time.Duration) (deadlines, context.CancelFunc) {
 	interruptible, interrupt := context.WithCancelCause(context.WithoutCancel(signal))
-	stopListening := context.AfterFunc(signal, func() { interrupt(notice.ErrInterrupted) })
+	stopListening := context.AfterFunc(signal, func() { interrupt(ErrInterrupted) })
 	work, cancelWork := context.WithTimeout(interruptible, timeout)
-	cleanUp, cancelCleanUp := parallel.Outlive(work, session.CleanUpTime)
+	cleanUp, cancelCleanUp := parallel.Outlive(work, CleanUpTime)
 	notify, cancelNotify := parallel.Outlive(work, notifyTime)
 	abandon, cancelAbandon := parallel.Outlive(work, abandonTime)
 	cancel := func() {

@@ -11,8 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodemend/nodemend/deploy/lab"
-	"github.com/nodemend/nodemend/job/internal/checktest"
 	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/testing/checktest"
 )
 
 func TestTheServersListsDecodeAsClientGoDecodesThem(t *testing.T) {

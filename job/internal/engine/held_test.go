@@ -14,7 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodemend/nodemend/deploy/lab"
-	"github.com/nodemend/nodemend/job/internal/checktest"
+	"github.com/nodemend/nodemend/job/internal/testing/checktest"
 	"github.com/nodemend/nodemend/report"
 )
 

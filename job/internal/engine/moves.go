@@ -1,13 +1,14 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
 	"github.com/nodemend/nodemend/job/internal/address"
-	"github.com/nodemend/nodemend/job/internal/history"
 	"github.com/nodemend/nodemend/job/internal/ledger"
-	"github.com/nodemend/nodemend/job/internal/shell"
+	"github.com/nodemend/nodemend/job/internal/ledger/history"
+	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -15,19 +16,20 @@ import (
 const maxMoveWarnings = 10
 
 // recordAddresses follows the nodes' addresses whichever checks are on, so that no run sees a move in silence.
-func (p *pass) recordAddresses() {
-	nodes := p.handle.Scope.Listed()
-	if nodes == nil {
-		return
+func (s *Snapshot) recordAddresses(ctx context.Context) {
+	nodes, err := s.Scope.Nodes(ctx)
+	if err != nil {
+		return // each check that needs the nodes fails with it
 	}
-	err := p.handle.Addresses.Update(nodes)
+	err = s.Addresses.Update(nodes)
 	if errors.Is(err, ledger.ErrTooLarge) { // a damaged shard is reported later
-		p.warn(report.Notice{Code: report.NoticeRecordTooLarge, Message: err.Error() + "; a move or a stale environment on that node may go unnoticed"})
+		message := err.Error() + "; a move or a stale environment on that node may go unnoticed"
+		s.warnings = append(s.warnings, report.Notice{Code: report.NoticeRecordTooLarge, Message: message})
 	}
 	for _, node := range nodes {
-		if move, _ := p.handle.Addresses.Move(node.Name); move.IsNew() {
-			from, to := p.handle.Addresses.Previous(node).String(), address.Of(node).String()
-			p.handle.Journal.Add(node.Name, history.Event{Kind: history.Move, From: &from, To: &to})
+		if move, _ := s.Addresses.Move(node.Name); move.IsNew() {
+			from, to := s.Addresses.Previous(node).String(), address.Of(node).String()
+			s.Journal.Add(node.Name, history.Event{Kind: history.Move, From: &from, To: &to})
 		}
 	}
 }
@@ -40,8 +42,8 @@ func (p *pass) moveWarnings() (warnings []report.Notice) {
 		}
 	}
 	moved := 0
-	for _, node := range p.handle.Scope.Listed() {
-		move, _ := p.handle.Addresses.Move(node.Name)
+	for _, node := range p.Scope.Listed() {
+		move, _ := p.Addresses.Move(node.Name)
 		if !move.IsNew() {
 			continue
 		}
@@ -49,7 +51,7 @@ func (p *pass) moveWarnings() (warnings []report.Notice) {
 		if moved <= maxMoveWarnings {
 			warnings = append(warnings, report.Notice{Code: report.NoticeNodeMoved, Message: fmt.Sprintf(
 				"node %s has lost %s and is now %s; to find what still holds the old address, turn on the check %s, or run: %s",
-				node.Name, move.Left, address.Of(node), report.CheckNodeAddress, shell.Sprintf("nodemend trace %s", node.Name))})
+				node.Name, move.Left, address.Of(node), report.CheckNodeAddress, text.Command("nodemend trace %s", node.Name))})
 		}
 	}
 	if more := moved - maxMoveWarnings; more > 0 {

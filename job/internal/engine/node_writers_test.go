@@ -8,10 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodemend/nodemend/deploy/lab"
-	"github.com/nodemend/nodemend/job/internal/checktest"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
-	"github.com/nodemend/nodemend/job/internal/writer"
+	"github.com/nodemend/nodemend/job/internal/testing/checktest"
 )
 
 func TestTheServerSaysWhoWroteEachKey(t *testing.T) {
@@ -36,9 +35,9 @@ func TestTheServerSaysWhoWroteEachKey(t *testing.T) {
 	s.Must(err)
 
 	for how, node := range map[string]*cluster.Node{"read": read, "listed": listed.Find("n1")} {
-		for key, want := range map[nodekey.Key]writer.Name{
+		for key, want := range map[nodekey.Key]nodekey.Writer{
 			nodekey.Label("registered"): "kubelet", nodekey.Label("status"): "kubectl-edit", nodekey.Label("patched"): "kubectl-edit",
-			nodekey.Label("declared"): writer.Self, nodekey.Annotation("a.io/b"): "flanneld", nodekey.Label("a.io/b"): "", nodekey.Cordon: "",
+			nodekey.Label("declared"): nodekey.Self, nodekey.Annotation("a.io/b"): "flanneld", nodekey.Label("a.io/b"): "", nodekey.Cordon: "",
 			nodekey.Taint("a", corev1.TaintEffectNoSchedule): "acme",
 		} {
 			if got := node.WriterOf(key); got != want {

@@ -3,8 +3,8 @@ package engine
 import (
 	"time"
 
+	"github.com/nodemend/nodemend/job/internal/ledger/track"
 	"github.com/nodemend/nodemend/job/internal/sink"
-	"github.com/nodemend/nodemend/job/internal/track"
 	"github.com/nodemend/nodemend/report"
 )
 

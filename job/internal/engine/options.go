@@ -8,7 +8,6 @@ import (
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/policy"
-	"github.com/nodemend/nodemend/job/internal/session"
 	"github.com/nodemend/nodemend/job/internal/sink"
 	"github.com/nodemend/nodemend/report"
 )
@@ -18,7 +17,7 @@ type Options struct {
 	Target      cluster.Target
 	ClusterName string
 	// LoadPolicy is called by the run, so that the deadline covers a mount that hangs.
-	LoadPolicy session.PolicyLoader
+	LoadPolicy PolicyLoader
 	Checks     []check.Definition
 	Nodes      check.NodeFilter
 

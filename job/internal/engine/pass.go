@@ -3,16 +3,11 @@ package engine
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
-	"github.com/nodemend/nodemend/job/internal/apply"
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/ledger"
-	"github.com/nodemend/nodemend/job/internal/notice"
-	"github.com/nodemend/nodemend/job/internal/plan"
-	"github.com/nodemend/nodemend/job/internal/session"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -30,52 +25,49 @@ type PassResult struct {
 	news   []report.Notice
 	paused bool
 	// awaited has an entry for each check with fixes that are yet to take effect.
-	awaited []plan.Awaited
+	awaited []check.Awaited
 }
 
-// pass has a method for each step of [runPass].
+// pass takes a snapshot through the steps that follow it.
 type pass struct {
-	session *session.Session
-	options Options
-	handle  check.Handle
-	plans   map[report.CheckName]plan.Plan
-	result  PassResult
+	*Snapshot
+	plans  Plans
+	result PassResult
 }
 
-// observe returns the checks that could read all they need.
-func (p *pass) observe(ctx context.Context) map[report.CheckName]check.Check {
+// runPass looks at the cluster once. A run makes one pass, or several under UNTIL_CLEAN.
+func runPass(until deadlines, session *Session, options Options) PassResult {
+	return Observe(until.work, session, options).carryOut(until)
+}
+
+// Preview is what a run would make of the snapshot. The session must not hold the Lease.
+func (s *Snapshot) Preview(ctx context.Context) PassResult {
+	return s.carryOut(deadlines{work: ctx, cleanUp: ctx})
+}
+
+func (s *Snapshot) carryOut(until deadlines) PassResult {
+	p := &pass{Snapshot: s, result: PassResult{Errors: slices.Clone(s.Errors), Warnings: slices.Clone(s.warnings)}}
+	_ = p.save(until.cleanUp) // remember tries again, and reports a failure
+	p.plans = s.Plan()
+	allowed := p.hold(p.allPlanned())
+	applied := p.apply(until.work, allowed)
+	p.remember(until.cleanUp, applied)
+	return p.report()
+}
+
+func (p *pass) save(ctx context.Context) error {
+	if !p.session.Locked() {
+		return nil
+	}
+	return p.session.Save(ctx)
+}
+
+func (p *pass) allPlanned() (all check.Plan) {
 	p.result.Checks = map[report.CheckName]report.CheckResult{}
-	checks := map[report.CheckName]check.Check{}
-	for _, definition := range p.options.Checks {
-		p.handle.Stamps[checkStamp+string(definition.Name)] = p.session.Client.Now()
-		checks[definition.Name] = definition.New(p.handle)
+	for _, name := range p.failed {
+		p.result.Checks[name] = report.CheckResult{State: report.StateFailed}
 	}
-	dropIfFailed := func(name report.CheckName, err error) {
-		if err != nil {
-			p.result.Errors = append(p.result.Errors, err)
-			p.result.Checks[name] = report.CheckResult{State: report.StateFailed}
-			delete(checks, name)
-		}
-	}
-	for _, definition := range p.options.Checks {
-		if early, isEarly := checks[definition.Name].(check.EarlyObserver); isEarly {
-			dropIfFailed(definition.Name, early.ObserveBeforeNodes(ctx))
-		}
-	}
-	for _, definition := range p.options.Checks {
-		if c, alive := checks[definition.Name]; alive {
-			dropIfFailed(definition.Name, c.Observe(ctx))
-		}
-	}
-	p.recordAddresses()
-	return checks
-}
-
-func (p *pass) plan(checks map[report.CheckName]check.Check) (all plan.Plan) {
-	p.plans = map[report.CheckName]plan.Plan{}
-	for _, name := range slices.Sorted(maps.Keys(checks)) {
-		one := checks[name].Plan()
-		p.plans[name] = one
+	for name, one := range p.plans.inOrder {
 		p.result.Checks[name] = report.CheckResult{State: report.StateRan}
 		if one.Waiting != "" {
 			p.result.Checks[name] = report.CheckResult{State: report.StateWaiting}
@@ -88,16 +80,16 @@ func (p *pass) plan(checks map[report.CheckName]check.Check) (all plan.Plan) {
 }
 
 // hold turns the fixes that must not be made into reports.
-func (p *pass) hold(all plan.Plan) plan.Plan {
+func (p *pass) hold(all check.Plan) check.Plan {
 	steady := p.holdFlapping(all)
 	return p.holdRechecked(steady)
 }
 
 // holdFlapping holds back the fixes that keep being undone, and sends those that failed before to the back.
-func (p *pass) holdFlapping(all plan.Plan) plan.Plan {
-	allowed := plan.Plan{Findings: all.Findings, Warnings: all.Warnings}
+func (p *pass) holdFlapping(all check.Plan) check.Plan {
+	allowed := check.Plan{Findings: all.Findings, Warnings: all.Warnings}
 	for _, fix := range all.Fixes {
-		if verdict, flapping := p.handle.History.Flapping(fix.FlapKeys()); flapping {
+		if verdict, flapping := p.RecentFixes.Flapping(fix.FlapKeys()); flapping {
 			allowed.Hold(verdict, fix.Findings...)
 			continue
 		}
@@ -108,9 +100,9 @@ func (p *pass) holdFlapping(all plan.Plan) plan.Plan {
 }
 
 // holdRechecked asks the fixes that depend on the nodes again, now that all changes to them are known.
-func (p *pass) holdRechecked(all plan.Plan) plan.Plan {
-	nodes := plan.NodesAfter(p.handle.Scope.Listed(), all.Fixes)
-	allowed := plan.Plan{Findings: all.Findings, Warnings: all.Warnings}
+func (p *pass) holdRechecked(all check.Plan) check.Plan {
+	nodes := check.NodesAfter(p.Scope.Listed(), all.Fixes)
+	allowed := check.Plan{Findings: all.Findings, Warnings: all.Warnings}
 	for _, fix := range all.Fixes {
 		if fix.Recheck != nil {
 			if verdict, held := fix.Recheck(nodes); held {
@@ -123,20 +115,20 @@ func (p *pass) holdRechecked(all plan.Plan) plan.Plan {
 	return allowed
 }
 
-func (p *pass) apply(ctx context.Context, allowed plan.Plan) (applied []*plan.Fix) {
-	executor := apply.Executor{
-		Events:       printableEvents{apply.NewEventRecorder(p.session.Client)},
+func (p *pass) apply(ctx context.Context, allowed check.Plan) (applied []*check.Fix) {
+	executor := Executor{
+		Events:       printableEvents{NewEventRecorder(p.session.Client)},
 		Log:          p.options.Log,
 		BatchSize:    p.options.BatchSize,
-		MaxFixes:     p.options.MaxFixes(p.handle.Scope.NodeCount()),
+		MaxFixes:     p.options.MaxFixes(p.Scope.NodeCount()),
 		PollInterval: pollInterval,
 	}
 	if p.session.Locked() {
 		executor.Lock = p.session
 	}
-	executor.IsPaused = func(fix *plan.Fix) bool {
+	executor.IsPaused = func(fix *check.Fix) bool {
 		node := fix.Findings[0].Node
-		return p.session.Pause.Covers(node, p.handle.Scope.Listed().Find(node))
+		return p.session.Pause.Covers(node, p.Scope.Listed().Find(node))
 	}
 	// This read lets a dry run show the pause. An error can wait for the
 	// executor, which asks again before it sends anything.
@@ -159,34 +151,30 @@ func (p *pass) apply(ctx context.Context, allowed plan.Plan) (applied []*plan.Fi
 	return outcome.Applied
 }
 
-func (p *pass) remember(ctx context.Context, applied []*plan.Fix) {
+func (p *pass) remember(ctx context.Context, applied []*check.Fix) {
 	now := p.session.Client.Now()
 	for _, fix := range applied {
-		p.handle.History.Record(fix.FlapKeys(), now)
+		p.RecentFixes.Record(fix.FlapKeys(), now)
 	}
 	err := p.session.Findings.Update(p.result.Findings, p.originOf, p.checked(now), now)
-	if notice.Is[*ledger.DamageError](err) {
+	if IsError[*ledger.DamageError](err) {
 		p.options.Log.Debug("a finding was not stored", "error", err) // the damage is reported below
 	} else {
-		p.warn(notice.Of(err)...)
+		p.warn(Notices(err)...)
 	}
 	damage := p.session.Ledger.Damage()
 	if damage != nil {
 		p.result.Errors = append(p.result.Errors, damage)
 	}
-	if !p.session.Locked() || slices.ContainsFunc(p.result.Errors, notice.Is[*check.BadInputError]) {
-		return
-	}
-	if err := p.session.Save(ctx); err != nil {
+	if err := p.save(ctx); err != nil {
 		p.result.Errors = append(p.result.Errors, err)
 	}
 }
 
 func (p *pass) report() PassResult {
-	p.warn(p.handle.Scope.Warnings()...)
-	for _, name := range slices.Sorted(maps.Keys(p.plans)) {
-		one := p.plans[name]
-		p.result.Scanned = plan.AddScanned(p.result.Scanned, one.Scanned)
+	p.warn(p.Scope.Warnings()...)
+	for _, one := range p.plans.inOrder {
+		p.result.Scanned = check.AddScanned(p.result.Scanned, one.Scanned)
 		if one.Awaited == nil {
 			continue
 		}
@@ -194,7 +182,7 @@ func (p *pass) report() PassResult {
 			p.result.awaited = append(p.result.awaited, awaited)
 		}
 	}
-	p.result.Scanned.Nodes = p.handle.Scope.NodeCount()
+	p.result.Scanned.Nodes = p.Scope.NodeCount()
 	return p.result
 }
 

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/nodemend/nodemend/job/internal/ledger"
-	"github.com/nodemend/nodemend/job/internal/session"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -33,7 +32,7 @@ func (r *run) noteRefusal() error {
 	}
 	ctx, cancel := context.WithTimeout(r.until.work, noteTimeout)
 	defer cancel()
-	s, err := session.Open(r.options.Target, session.NoPolicy)
+	s, err := OpenSession(r.options.Target, NoPolicy)
 	if err == nil && s.Client.IsServiceAccount {
 		r.newRefusal, err = ledger.NoteRefusal(ctx, s.Client, summary)
 	}

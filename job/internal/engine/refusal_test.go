@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/nodemend/nodemend/job"
-	"github.com/nodemend/nodemend/job/internal/checktest"
+	"github.com/nodemend/nodemend/job/internal/testing/checktest"
 	"github.com/nodemend/nodemend/report"
 )
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nodemend/nodemend/job/internal/notice"
 	"github.com/nodemend/nodemend/job/internal/parallel"
 	"github.com/nodemend/nodemend/report"
 )
@@ -76,7 +75,7 @@ func (r *run) repeat(last PassResult) PassResult {
 
 // mustStop reports whether another pass could do no good.
 func (r *run) mustStop(last PassResult) bool {
-	if last.paused || slices.ContainsFunc(last.Errors, notice.Is[*parallel.PanicError]) {
+	if last.paused || slices.ContainsFunc(last.Errors, IsError[*parallel.PanicError]) {
 		return true
 	}
 	if r.options.DryRun {

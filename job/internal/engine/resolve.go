@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nodemend/nodemend/job/internal/track"
+	"github.com/nodemend/nodemend/job/internal/ledger/track"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -28,18 +28,18 @@ func (p *pass) originOf(check report.CheckName) track.Origin {
 func (p *pass) checked(now time.Time) func(report.Finding, track.Origin) bool {
 	for _, one := range p.plans {
 		if one.Examined != nil {
-			p.handle.Stamps[basisStamp+one.Basis] = now
+			p.Stamps[basisStamp+one.Basis] = now
 		}
 	}
-	checksInUse := p.handle.Stamps.RecentWith(checkStamp, now)
-	basesInUse := p.handle.Stamps.RecentWith(basisStamp, now)
+	checksInUse := p.Stamps.RecentWith(checkStamp, now)
+	basesInUse := p.Stamps.RecentWith(basisStamp, now)
 	return func(finding report.Finding, origin track.Origin) bool {
 		one, ran := p.plans[finding.Check]
 		switch {
 		case !ran:
 			// The findings of a check that has been turned off would otherwise alert for ever.
 			return !slices.Contains(checksInUse, string(finding.Check))
-		case one.Waiting != "" || one.Partial || !p.handle.Scope.Covers(finding):
+		case one.Waiting != "" || one.Partial || !p.Scope.Covers(finding):
 			return false
 		case origin.Basis == "" || origin.Basis == one.Basis, one.Examined != nil && one.Examined(finding):
 			return true

@@ -9,7 +9,6 @@ import (
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/parallel"
-	"github.com/nodemend/nodemend/job/internal/session"
 	"github.com/nodemend/nodemend/job/internal/sink"
 	"github.com/nodemend/nodemend/report"
 )
@@ -45,28 +44,12 @@ func start(ctx context.Context, options Options, asJob bool) Result {
 	}
 }
 
-// runPass looks at the cluster once. A run makes one pass, or several under UNTIL_CLEAN.
-func runPass(until deadlines, s *session.Session, options Options) PassResult {
-	p := &pass{session: s, options: options, handle: s.NewHandle(options.Nodes)}
-	checks := p.observe(until.work)
-	planned := p.plan(checks)
-	allowed := p.hold(planned)
-	applied := p.apply(until.work, allowed)
-	p.remember(until.cleanUp, applied)
-	return p.report()
-}
-
-// DryPass makes one pass in a session that does not hold the Lease. It writes nothing.
-func DryPass(ctx context.Context, s *session.Session, options Options) PassResult {
-	return runPass(deadlines{work: ctx, cleanUp: ctx}, s, options)
-}
-
 // run is one run, from the Lease to the summary.
 type run struct {
 	options Options
 	until   deadlines
 	// session is nil until the policy and the kubeconfig have been loaded.
-	session *session.Session
+	session *Session
 	summary *summary
 	paused  bool
 	// open is nil until the ledger has been read, and if no sink is to hear of it.
@@ -86,7 +69,7 @@ func (r *run) execute() (err error) {
 	if r.options.BadInput != nil {
 		return check.BadInput(r.options.BadInput)
 	}
-	r.session, err = session.Open(r.options.Target, r.options.LoadPolicy)
+	r.session, err = OpenSession(r.options.Target, r.options.LoadPolicy)
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nodemend/nodemend/job/internal/notice"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -54,14 +53,14 @@ func (s *summary) warn(notices ...report.Notice) {
 
 // warnOf reports an error, if there is one, that the run got past.
 func (s *summary) warnOf(err error, consequence string) {
-	for _, warning := range notice.Of(err) {
+	for _, warning := range Notices(err) {
 		warning.Message += consequence
 		s.warn(warning)
 	}
 }
 
 func (s *summary) fail(err error) {
-	s.draft.Errors = appendNew(s.draft.Errors, notice.Of(err))
+	s.draft.Errors = appendNew(s.draft.Errors, Notices(err))
 }
 
 // appendNew drops repeats, as when one failed list fails every check that shares it.

@@ -17,7 +17,6 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/parallel"
-	"github.com/nodemend/nodemend/job/internal/permit"
 )
 
 const (
@@ -151,7 +150,7 @@ func (l *Lease) tryAcquire(ctx context.Context) error {
 
 // write stores the Lease with a new renewal time.
 func (l *Lease) write(ctx context.Context, lease *coordinationv1.Lease) (err error) {
-	ctx = permit.Grant(ctx, func() error { return nil })
+	ctx = cluster.PermitWrites(ctx, func() error { return nil })
 	trustedUntil := time.Now().Add(trustFor)
 	lease.Spec.RenewTime = new(metav1.NewMicroTime(l.client.Now()))
 	writeProgress(lease, l.progress.Load())
@@ -231,7 +230,7 @@ func (l *Lease) letGo(ctx context.Context) error {
 		return err
 	}
 	lease.Spec.HolderIdentity = nil
-	_, err = storeLease(permit.Grant(ctx, func() error { return nil }), l.client, lease)
+	_, err = storeLease(cluster.PermitWrites(ctx, func() error { return nil }), l.client, lease)
 	return err
 }
 

@@ -14,7 +14,6 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/parallel"
-	"github.com/nodemend/nodemend/job/internal/permit"
 )
 
 const (
@@ -36,6 +35,7 @@ type Ledger struct {
 	noted   Counts
 	// nodeExists is nil until the nodes have been listed.
 	nodeExists func(name string) bool
+	frozen     bool
 }
 
 // Empty returns a ledger without records, as on a first run.
@@ -45,6 +45,12 @@ func Empty(namespace string) *Ledger {
 		l.shards[i] = &shard{namespace: namespace, name: shardName(i), sections: map[Section]records{}}
 	}
 	return l
+}
+
+// Freeze makes any change of a record a panic, until thaw is called.
+func (l *Ledger) Freeze() (thaw func()) {
+	l.frozen = true
+	return func() { l.frozen = false }
 }
 
 func shardName(i int) string { return fmt.Sprintf("nodemend-ledger-%02d", i) }
@@ -142,7 +148,7 @@ func (l *Ledger) ConfigMaps() (objects []*corev1.ConfigMap) {
 func (l *Ledger) Save(ctx context.Context, lease *Lease) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	ctx = permit.Grant(ctx, lease.Held)
+	ctx = cluster.PermitWrites(ctx, lease.Held)
 	var changed []*shard
 	largest := 1
 	for _, s := range l.shards {

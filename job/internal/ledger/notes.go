@@ -10,8 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
-	"github.com/nodemend/nodemend/job/internal/permit"
-	"github.com/nodemend/nodemend/job/internal/phrase"
+	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -105,7 +104,7 @@ func (n *Notes) Record(summary report.Summary, now time.Time) {
 }
 
 // Shorten bounds a message that is to be stored, since a server's can be of any length.
-func Shorten(message string) string { return phrase.Clip(message, 600) }
+func Shorten(message string) string { return text.Clip(message, 600) }
 
 // NoNotes returns the notes of a cluster that has seen no run.
 func NoNotes() *Notes { return &Notes{Stamps: Stamps{}, Counts: Counts{}} }
@@ -154,6 +153,6 @@ func NoteRefusal(ctx context.Context, client *cluster.Client, summary report.Sum
 	isNew = !notes.Repeats(summary)
 	notes.Refused = lastRunOf(summary, client.Now())
 	notes.writeTo(lease)
-	_, err = storeLease(permit.Grant(ctx, func() error { return nil }), client, lease)
+	_, err = storeLease(cluster.PermitWrites(ctx, func() error { return nil }), client, lease)
 	return isNew && err == nil, err
 }

@@ -16,7 +16,6 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/glob"
-	"github.com/nodemend/nodemend/job/internal/permit"
 )
 
 // The pause has a ConfigMap of its own, without the ledger's label: it is written
@@ -115,7 +114,7 @@ func parsePause(object *corev1.ConfigMap, now time.Time) (pause Pause, err error
 
 // EditPause stores what edit makes of the pauses in force. If those are damaged, it gets none, and the error.
 func EditPause(ctx context.Context, client *cluster.Client, edit func(pause *Pause, damage error) error) (pause Pause, err error) {
-	ctx = permit.Grant(ctx, func() error { return nil })
+	ctx = cluster.PermitWrites(ctx, func() error { return nil })
 	raced := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
 	err = retry.OnError(retry.DefaultRetry, raced, func() error {
 		object, err := cluster.Get[corev1.ConfigMap](ctx, client, pauseRef(client))

@@ -66,6 +66,9 @@ func (l *Ledger) hasDeparted(name string) bool { return l.nodeExists != nil && !
 
 // set stores a record, or removes it if its text is empty, and reports whether that changed anything.
 func (l *Ledger) set(section Section, name, record string) (changed bool, err error) {
+	if l.frozen {
+		panic("a plan changed the record of " + name + " in " + string(section))
+	}
 	s := l.shardOf(name)
 	old := s.sections[section].find(name)
 	limit := limitsOf(section)

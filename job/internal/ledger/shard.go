@@ -14,7 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
-	"github.com/nodemend/nodemend/job/internal/shell"
+	"github.com/nodemend/nodemend/job/internal/text"
 )
 
 const (
@@ -57,7 +57,7 @@ func newerError(namespace, name, formatText string) error {
 }
 
 func deleteCommand(namespace, name string) string {
-	return shell.Sprintf("kubectl -n %s delete configmap %s", namespace, name)
+	return text.Command("kubectl -n %s delete configmap %s", namespace, name)
 }
 
 func (s *shard) markDamaged(cause error) {
@@ -142,7 +142,7 @@ func (s *shard) save(ctx context.Context, client *cluster.Client) error {
 		s.keepMetadata(object)
 	case apierrors.IsAlreadyExists(err):
 		return fmt.Errorf("%w; if it has lost its label, put that back with: %s", err,
-			shell.Sprintf("kubectl -n %s label configmap %s %s=true", s.namespace, s.name, Label))
+			text.Command("kubectl -n %s label configmap %s %s=true", s.namespace, s.name, Label))
 	case cluster.WasRefused(err):
 		return err
 	default:

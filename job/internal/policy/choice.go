@@ -4,21 +4,21 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/nodemend/nodemend/job/internal/nearest"
 	"github.com/nodemend/nodemend/job/internal/policy/document"
+	"github.com/nodemend/nodemend/job/internal/text"
 )
 
 // oneOf returns the choice that the text spells, in any letter case.
-func oneOf[S ~string](what, text string, choices []S) (S, error) {
+func oneOf[S ~string](what, written string, choices []S) (S, error) {
 	for _, choice := range choices {
-		if strings.EqualFold(text, string(choice)) {
+		if strings.EqualFold(written, string(choice)) {
 			return choice, nil
 		}
 	}
-	if meant, ok := nearest.Name(text, choices); ok {
-		return "", fmt.Errorf("invalid %s %.80q; did you mean %q?", what, text, meant)
+	if meant, ok := text.Nearest(written, choices); ok {
+		return "", fmt.Errorf("invalid %s %.80q; did you mean %q?", what, written, meant)
 	}
-	return "", fmt.Errorf("invalid %s %.80q; it must be one of %v", what, text, choices)
+	return "", fmt.Errorf("invalid %s %.80q; it must be one of %v", what, written, choices)
 }
 
 // parseChoice reads a required field whose value is one of the choices.

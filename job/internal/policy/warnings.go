@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodemend/nodemend/job/internal/phrase"
+	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -57,7 +57,7 @@ func (s *Set) keptLiveWarning() string {
 		return ""
 	}
 	return holder + " keys that hold a node's address or member name, and they keep their live values: " +
-		phrase.List(slices.Sorted(maps.Keys(names))) + "; to end this warning, take them out of the file"
+		text.List(slices.Sorted(maps.Keys(names))) + "; to end this warning, take them out of the file"
 }
 
 func (s *Set) leftOutWarning() string {

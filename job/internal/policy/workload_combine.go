@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
 
-	"github.com/nodemend/nodemend/job/internal/nearest"
 	"github.com/nodemend/nodemend/job/internal/policy/document"
+	"github.com/nodemend/nodemend/job/internal/text"
 )
 
 var errTooManyWorkloads = fmt.Errorf("the policies may have at most %d entries in workloads", maxWorkloads)
@@ -87,7 +87,7 @@ func unknownNameHint(name, own string, names []string) string {
 		return fmt.Sprintf(`add the entry "- preset: %s", or use the name that you gave it`, name)
 	}
 	others := slices.DeleteFunc(slices.Clone(names), func(other string) bool { return other == own })
-	if meant, ok := nearest.Name(name, others); ok {
+	if meant, ok := text.Nearest(name, others); ok {
 		return fmt.Sprintf("did you mean %q?", meant)
 	}
 	return "after takes a list of the names of other entries"

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/nodemend/nodemend/job/internal/config"
-	"github.com/nodemend/nodemend/job/internal/track"
+	"github.com/nodemend/nodemend/job/internal/ledger/track"
 	"github.com/nodemend/nodemend/report"
 )
 

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/nodemend/nodemend/job/internal/config"
+	"github.com/nodemend/nodemend/job/internal/ledger/track"
 	"github.com/nodemend/nodemend/job/internal/parallel"
-	"github.com/nodemend/nodemend/job/internal/safetext"
-	"github.com/nodemend/nodemend/job/internal/track"
+	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/job/internal/web"
 	"github.com/nodemend/nodemend/report"
 )
@@ -59,11 +59,11 @@ const (
 
 // printable escapes and bounds every text that a sink could be sent.
 func (n News) printable() News {
-	n.Summary = safetext.Summary(n.Summary)
+	n.Summary = text.SafeSummary(n.Summary)
 	if n.Open != nil {
 		open := *n.Open
-		open.Before = safetext.Findings(open.Before)
-		open.Now = safetext.Findings(open.Now)
+		open.Before = text.SafeFindings(open.Before)
+		open.Now = text.SafeFindings(open.Now)
 		n.Open = &open
 	}
 	return n
@@ -100,7 +100,7 @@ func New(settings *config.Settings) *Sinks {
 }
 
 func newSinks(settings *config.Settings, waits timing) *Sinks {
-	s := &Sinks{client: web.NewClient(settings.CAFile.Pool), cluster: safetext.Escape(settings.ClusterName), runbookURL: settings.RunbookURL, timeout: waits.timeout}
+	s := &Sinks{client: web.NewClient(settings.CAFile.Pool), cluster: text.Escape(settings.ClusterName), runbookURL: settings.RunbookURL, timeout: waits.timeout}
 	add := func(name string, endpoint config.Endpoint, token config.Token, send func(context.Context, target, News) error, statusPath string) target {
 		t := target{name: name, url: endpoint.URL, token: token, client: s.client, timing: waits, clock: &clock{}}
 		if endpoint.IsSet() {

@@ -5,16 +5,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nodemend/nodemend/job/internal/phrase"
-	"github.com/nodemend/nodemend/job/internal/safetext"
-	"github.com/nodemend/nodemend/job/internal/track"
+	"github.com/nodemend/nodemend/job/internal/ledger/track"
+	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
 
 const maxLineBytes = 300
 
 func describe(f report.Finding) string {
-	object := phrase.Object(f)
+	object := text.Object(f)
 	if f.Node != "" && f.Node != f.Name {
 		object += " on " + f.Node
 	}
@@ -36,7 +35,7 @@ func workloadsOf(findings []*report.Finding) (ids []track.WorkloadID) {
 // progress says how far a workload has come. It is false if nothing is left to heal.
 func (n News) progress(id track.WorkloadID) (line string, unhealed bool) {
 	i := slices.IndexFunc(n.Workloads, func(w track.Workload) bool {
-		return id == track.WorkloadID{Namespace: w.ID().Namespace, Workload: safetext.Text(w.ID().Workload, safetext.FindingBytes)} // as the findings spell it
+		return id == track.WorkloadID{Namespace: w.ID().Namespace, Workload: text.Bounded(w.ID().Workload, text.FindingBytes)} // as the findings spell it
 	})
 	if i < 0 {
 		return id.Name() + ": no stale pod is left", false
@@ -53,8 +52,8 @@ func runbookSection(name alertName, reason report.Reason) string {
 }
 
 // oneLine joins the lines of a message, so that it cannot look like several, and cuts it to length.
-func oneLine(text string) string {
-	return phrase.Clip(strings.Join(strings.Fields(safetext.Text(text, safetext.NoticeBytes)), " "), maxLineBytes)
+func oneLine(written string) string {
+	return text.Clip(strings.Join(strings.Fields(text.Bounded(written, text.NoticeBytes)), " "), maxLineBytes)
 }
 
 // listing keeps the first lines of a message, and only counts the rest.

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/nodemend/nodemend/job/internal/address"
+	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/ledger"
-	"github.com/nodemend/nodemend/job/internal/plan"
 )
 
 // A node's pods are listed only while its record gives cause. The record changes only after
@@ -41,7 +41,7 @@ type record struct {
 func (c *addressCheck) dueLooks() (looks []*look) {
 	now := c.Client.Now()
 	selected := fmt.Sprint(c.selection.Digest(), c.selection.IsPartial())
-	plainChoices := plan.Digest([]string{selected})
+	plainChoices := check.Digest([]string{selected})
 	for _, node := range c.nodes {
 		if len(address.Of(node)) == 0 {
 			continue
@@ -75,7 +75,7 @@ func (c *addressCheck) timeOfSecondLook() time.Time {
 }
 
 func addressDigest(node *cluster.Node, move address.Move) string {
-	return plan.Digest([]string{string(node.UID), address.Of(node).String(), move.Lost.String(), move.At.UTC().Format(time.RFC3339)})
+	return check.Digest([]string{string(node.UID), address.Of(node).String(), move.Lost.String(), move.At.UTC().Format(time.RFC3339)})
 }
 
 // choiceDigest is empty for a node without choices of its own, which nearly all are.
@@ -84,7 +84,7 @@ func choiceDigest(node *cluster.Node, selected string) string {
 		return "skipped"
 	}
 	if dismissals := dismissalsOn(node); len(dismissals) > 0 {
-		return plan.Digest(append(dismissals, selected))
+		return check.Digest(append(dismissals, selected))
 	}
 	return ""
 }

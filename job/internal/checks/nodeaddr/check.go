@@ -10,8 +10,7 @@ import (
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/ledger"
-	"github.com/nodemend/nodemend/job/internal/plan"
-	"github.com/nodemend/nodemend/job/internal/selection"
+	"github.com/nodemend/nodemend/job/internal/pods"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -28,7 +27,7 @@ func Define(options Options) check.Definition {
 		New: func(handle check.Handle) check.Check {
 			c := &addressCheck{
 				Handle:    handle,
-				selection: selection.New(options.PodSelector, handle.Policy, handle.Stamps, handle.Client.Now()),
+				selection: pods.NewSelection(options.PodSelector, handle.Policy, handle.Stamps, handle.Client.Now()),
 				records:   ledger.Open[record](handle.Ledger, section),
 
 				oldAddressesIn: map[string]map[string]string{},
@@ -41,7 +40,7 @@ func Define(options Options) check.Definition {
 
 type addressCheck struct {
 	check.Handle
-	selection *selection.Selection
+	selection *pods.Selection
 	records   ledger.Table[record]
 
 	nodes cluster.NodeList
@@ -65,8 +64,8 @@ func (c *addressCheck) Observe(ctx context.Context) (err error) {
 }
 
 // Plan has only findings and warnings.
-func (c *addressCheck) Plan() plan.Plan {
-	p := plan.Plan{CoversMoves: true, Warnings: sharedAddresses(c.nodes, c.Scope.Includes)}
+func (c *addressCheck) Plan() check.Plan {
+	p := check.Plan{CoversMoves: true, Warnings: sharedAddresses(c.nodes, c.Scope.Includes)}
 	for _, node := range c.nodes {
 		if c.Scope.Includes(node) && !node.Skipped() {
 			move, _ := c.Addresses.Move(node.Name)
@@ -105,3 +104,5 @@ func (c *addressCheck) Plan() plan.Plan {
 	c.saveRecords()
 	return p
 }
+
+func (c *addressCheck) Record() {}

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/nodemend/nodemend/job/internal/address"
+	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
-	"github.com/nodemend/nodemend/job/internal/plan"
-	"github.com/nodemend/nodemend/job/internal/shell"
+	"github.com/nodemend/nodemend/job/internal/text"
 )
 
 const dismissPrefix = "nodemend.io/dismiss-"
@@ -25,7 +25,7 @@ func newDismissal(kind, name string, addresses address.Set) dismissal {
 	const room = 40 // of the 63 bytes that may follow the slash
 	short := path.Base(name)
 	short = short[:min(room, len(short))]
-	return dismissal{key: dismissPrefix + short + "-" + plan.Digest(kind+" "+name), addresses: addresses}
+	return dismissal{key: dismissPrefix + short + "-" + check.Digest(kind+" "+name), addresses: addresses}
 }
 
 func (d dismissal) isOn(node *cluster.Node) bool {
@@ -33,9 +33,9 @@ func (d dismissal) isOn(node *cluster.Node) bool {
 }
 
 func dismissHint(node *cluster.Node, dismissals ...dismissal) string {
-	words := []string{shell.Sprintf("if the address is meant to stay, dismiss this with: kubectl annotate node %s --overwrite", node.Name)}
+	words := []string{text.Command("if the address is meant to stay, dismiss this with: kubectl annotate node %s --overwrite", node.Name)}
 	for _, d := range dismissals {
-		words = append(words, shell.Quote(d.key+"="+strings.ReplaceAll(d.addresses.String(), " ", "")))
+		words = append(words, text.ShellWord(d.key+"="+strings.ReplaceAll(d.addresses.String(), " ", "")))
 	}
 	return strings.Join(words, " ")
 }

@@ -9,9 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/glob"
-	"github.com/nodemend/nodemend/job/internal/plan"
 	"github.com/nodemend/nodemend/job/internal/policy"
 )
 
@@ -92,7 +92,7 @@ func (n entryNames) take(ref cluster.Ref) string {
 		name = ref.Namespace + "-" + name
 	}
 	if n[name] || len(validation.IsDNS1123Label(name)) > 0 {
-		name = "workload-" + plan.Digest(ref.String())
+		name = "workload-" + check.Digest(ref.String())
 	}
 	n[name] = true
 	return name

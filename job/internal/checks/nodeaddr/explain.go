@@ -8,8 +8,8 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/address"
 	"github.com/nodemend/nodemend/job/internal/check"
+	"github.com/nodemend/nodemend/job/internal/cli/explain"
 	"github.com/nodemend/nodemend/job/internal/cluster"
-	"github.com/nodemend/nodemend/job/internal/explain"
 	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/policy"
 	"github.com/nodemend/nodemend/report"

@@ -11,8 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodemend/nodemend/job/internal/address"
+	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
-	"github.com/nodemend/nodemend/job/internal/plan"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -60,7 +60,7 @@ func leftOverOnNode(node *cluster.Node, lost address.Set) []report.Finding {
 		return nil
 	}
 	hint := strings.Join(advice, "; ") + "; " + dismissHint(node, dismissals...)
-	return []report.Finding{plan.Manual(report.ReasonReportOnly, hint).On(leftOver(node.Ref(), node, open))}
+	return []report.Finding{check.Manual(report.ReasonReportOnly, hint).On(leftOver(node.Ref(), node, open))}
 }
 
 // disagreeing returns the addresses of a list with commas in whose place the Node's status has others.
@@ -94,7 +94,7 @@ func leftOverInStaticPod(pod *corev1.Pod, node *cluster.Node, lost address.Set) 
 		return nil
 	}
 	hint := adviceForStaticPod(pod) + "; " + dismissHint(node, d)
-	return []report.Finding{plan.Manual(report.ReasonStaticPod, hint).On(leftOver(cluster.Pods.Named(pod.Namespace, pod.Name), node, holders))}
+	return []report.Finding{check.Manual(report.ReasonStaticPod, hint).On(leftOver(cluster.Pods.Named(pod.Namespace, pod.Name), node, holders))}
 }
 
 func keysHolding(kind string, values map[string]string, lost address.Set) (holders []holder) {
@@ -157,5 +157,5 @@ func leftOver(object cluster.Ref, node *cluster.Node, holders []holder) report.F
 		each = append(each, fmt.Sprint("and ", more, " more"))
 	}
 	message := fmt.Sprintf("the Node's status has %s, but %s", address.Of(node), strings.Join(each, "; "))
-	return plan.About(object, report.CheckNodeAddress, report.CodeAddressLeftOver, node.Name, message)
+	return check.About(object, report.CheckNodeAddress, report.CodeAddressLeftOver, node.Name, message)
 }

@@ -8,9 +8,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodemend/nodemend/job/internal/address"
+	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
-	"github.com/nodemend/nodemend/job/internal/phrase"
-	"github.com/nodemend/nodemend/job/internal/plan"
+	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -87,7 +87,7 @@ func (l *look) noteContainers(pod *cluster.Pod) (lost address.Set, unsure bool) 
 			continue
 		}
 		// Not the pod's UID: a static pod's containers outlive its mirror.
-		id := plan.Digest([]string{pod.Name, reader.Container, reader.ID})
+		id := check.Digest([]string{pod.Name, reader.Container, reader.ID})
 		took, known := l.last.Containers[id]
 		switch {
 		case known:
@@ -128,7 +128,7 @@ func unsureWarning(pods []string) []report.Notice {
 	slices.Sort(pods)
 	message := fmt.Sprintf("%s that nothing selects may have a moved node's old address in the environment, "+
 		"since it is not known whether the last restart came after the move: %s; delete a pod to be sure",
-		phrase.Count(len(pods), "pod"), someOf(pods))
+		text.Count(len(pods), "pod"), someOf(pods))
 	return []report.Notice{{Code: report.NoticeMaybeStaleEnv, Message: message}}
 }
 
@@ -138,5 +138,5 @@ func someOf(items []string) string {
 	if more := len(items) - shown; more > 1 {
 		items = append(slices.Clip(items[:shown]), fmt.Sprint(more, " more"))
 	}
-	return phrase.List(items)
+	return text.List(items)
 }

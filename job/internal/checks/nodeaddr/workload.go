@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/nodemend/nodemend/job/internal/address"
+	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
-	"github.com/nodemend/nodemend/job/internal/phrase"
-	"github.com/nodemend/nodemend/job/internal/plan"
+	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -83,7 +83,7 @@ func groupByWorkload(looks []*look) (all []*workload) {
 
 func unreportedWarning(pods int) report.Notice {
 	message := fmt.Sprintf("a run reports %d workloads that nothing selects, and the others have %s; they are named once these are mended",
-		maxWorkloads, phrase.Count(pods, "stale pod"))
+		maxWorkloads, text.Count(pods, "stale pod"))
 	return report.Notice{Code: report.NoticeMaybeStaleEnv, Message: message}
 }
 
@@ -92,7 +92,7 @@ func (w *workload) finding(names entryNames) report.Finding {
 	if w.isOnePod() {
 		node = w.pods[0].node.Name
 	}
-	return w.verdict(names).On(plan.About(w.ref, report.CheckNodeAddress, report.CodeUnselectedStalePod, node, w.message()))
+	return w.verdict(names).On(check.About(w.ref, report.CheckNodeAddress, report.CodeUnselectedStalePod, node, w.message()))
 }
 
 func (w *workload) message() string {
@@ -105,15 +105,15 @@ func (w *workload) message() string {
 		each = append(each, fmt.Sprintf("%s (%s in its %s, but %s is now %s)",
 			stale.name, stale.addresses(), place, stale.node.Name, address.Of(stale.node)))
 	}
-	return fmt.Sprintf("%s that nothing selects: %s", phrase.Count(len(w.pods), "stale pod"), someOf(each))
+	return fmt.Sprintf("%s that nothing selects: %s", text.Count(len(w.pods), "stale pod"), someOf(each))
 }
 
-func (w *workload) verdict(names entryNames) plan.Verdict {
+func (w *workload) verdict(names entryNames) check.Verdict {
 	const dismiss = "to dismiss this, annotate each pod with nodemend.io/skip=true"
 	var hint string
 	switch {
 	case w.isStatic:
-		return plan.Manual(report.ReasonStaticPod, plan.RestartStaticPod+"; "+dismiss)
+		return check.Manual(report.ReasonStaticPod, check.RestartStaticPod+"; "+dismiss)
 	case w.isOnePod():
 		hint = "no controller would recreate this pod; delete it and create it again yourself; " + dismiss
 	case w.isJob:
@@ -124,5 +124,5 @@ func (w *workload) verdict(names entryNames) plan.Verdict {
 		hint = "delete the pods, or have nodemend recreate them; " + dismiss +
 			"; to select them, add this line under workloads in the policy, with action: report if an eviction could harm them: " + w.entry(names)
 	}
-	return plan.Manual(report.ReasonReportOnly, hint)
+	return check.Manual(report.ReasonReportOnly, hint)
 }

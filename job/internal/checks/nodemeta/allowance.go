@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/nodemend/nodemend/job/internal/phrase"
-	"github.com/nodemend/nodemend/job/internal/plan"
+	"github.com/nodemend/nodemend/job/internal/check"
+	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -29,7 +29,7 @@ const (
 	leftKeysNamed, leftKeysNamedInShort = 100, 3
 )
 
-var tooManyChanges = plan.Deferred(report.ReasonWaiting, "this run has planned as many changes as it can hold, so a later one takes this node")
+var tooManyChanges = check.Deferred(report.ReasonWaiting, "this run has planned as many changes as it can hold, so a later one takes this node")
 
 // allowance counts the bytes that have been taken.
 type allowance struct{ patches, reports int }
@@ -100,7 +100,7 @@ func inShort(findings []report.Finding) []report.Finding {
 		}
 	}
 	if conflicts > 1 {
-		short[slices.IndexFunc(short, isConflict)].Message += fmt.Sprintf("; they also disagree on %s", phrase.Count(conflicts-1, "more key"))
+		short[slices.IndexFunc(short, isConflict)].Message += fmt.Sprintf("; they also disagree on %s", text.Count(conflicts-1, "more key"))
 	}
 	return short
 }

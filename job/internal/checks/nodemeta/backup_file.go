@@ -15,8 +15,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
-	"github.com/nodemend/nodemend/job/internal/phrase"
-	"github.com/nodemend/nodemend/job/internal/textfile"
+	"github.com/nodemend/nodemend/job/internal/text"
 )
 
 const (
@@ -96,19 +95,19 @@ func ReadBackup(r io.Reader) (*Backup, error) {
 	if len(content) > maxBackupBytes {
 		return nil, fmt.Errorf("the file is larger than %d MiB, which no backup is", maxBackupBytes>>20)
 	}
-	text, err := textfile.Decode(content)
+	written, err := text.Decode(content)
 	if err != nil {
 		return nil, err
 	}
-	if err := checkIsBackup(text); err != nil {
+	if err := checkIsBackup(written); err != nil {
 		return nil, err
 	}
 
 	var file backupFile
-	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder := json.NewDecoder(bytes.NewReader(written))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&file); err != nil {
-		return nil, fmt.Errorf("the backup is damaged, or a later nodemend made it: %s", phrase.Clip(strings.TrimPrefix(err.Error(), "json: "), 500))
+		return nil, fmt.Errorf("the backup is damaged, or a later nodemend made it: %s", text.Clip(strings.TrimPrefix(err.Error(), "json: "), 500))
 	}
 	b := &Backup{header: file.backupHeader, nodes: file.Nodes}
 	if err := b.validate(); err != nil {

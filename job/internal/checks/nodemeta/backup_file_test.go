@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/nodemend/nodemend/job/internal/checks/nodemeta"
-	"github.com/nodemend/nodemend/job/internal/checktest"
+	"github.com/nodemend/nodemend/job/internal/testing/checktest"
 )
 
 // firstBackup has every field of the first format. Every later release must read it.

@@ -14,11 +14,10 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
-	"github.com/nodemend/nodemend/job/internal/history"
 	"github.com/nodemend/nodemend/job/internal/ledger"
+	"github.com/nodemend/nodemend/job/internal/ledger/history"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
-	"github.com/nodemend/nodemend/job/internal/phrase"
-	"github.com/nodemend/nodemend/job/internal/plan"
+	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -67,7 +66,7 @@ func (c *loadingCheck) Observe(ctx context.Context) error {
 // loadCounts are the names of a backup, by what became of them.
 type loadCounts struct{ present, waiting, unchanged int }
 
-func (c *loadingCheck) Plan() plan.Plan {
+func (c *loadingCheck) Plan() check.Plan {
 	settingsNote := c.adoptSettings()
 	c.expireMarks()
 
@@ -256,19 +255,19 @@ func removedKeys(past history.Past) map[nodekey.Key]bool {
 
 func (c *loadingCheck) describe(counts loadCounts) string {
 	parts := []string{
-		phrase.Count(counts.present, "record") + " loaded for nodes that are here",
-		phrase.Count(counts.waiting, "record") + phrase.OneOrMany(counts.waiting, " waits for its node", " wait for their nodes") + " to join",
+		text.Count(counts.present, "record") + " loaded for nodes that are here",
+		text.Count(counts.waiting, "record") + text.OneOrMany(counts.waiting, " waits for its node", " wait for their nodes") + " to join",
 	}
 	if counts.unchanged > 0 {
-		parts = append(parts, phrase.Count(counts.unchanged, "record")+" with nothing new for this cluster")
+		parts = append(parts, text.Count(counts.unchanged, "record")+" with nothing new for this cluster")
 	}
 	return fmt.Sprintf("the backup of %s has %s: %s",
-		c.backup.header.CreatedAt.Format(time.RFC3339), phrase.Count(len(c.backup.nodes), "node"), strings.Join(parts, ", "))
+		c.backup.header.CreatedAt.Format(time.RFC3339), text.Count(len(c.backup.nodes), "node"), strings.Join(parts, ", "))
 }
 
 func notLoadedFinding(name, cause string) report.Finding {
-	finding := plan.About(cluster.Nodes.Named("", name), report.CheckNodeMetadata, report.CodeNotRecorded, name, "its record in the backup is not loaded")
-	verdict := plan.Manual(report.ReasonLedgerFull, "load the backup again once the node has joined, or make room with nodemend forget NODE")
+	finding := check.About(cluster.Nodes.Named("", name), report.CheckNodeMetadata, report.CodeNotRecorded, name, "its record in the backup is not loaded")
+	verdict := check.Manual(report.ReasonLedgerFull, "load the backup again once the node has joined, or make room with nodemend forget NODE")
 	verdict.Detail = cause
 	return verdict.On(finding)
 }

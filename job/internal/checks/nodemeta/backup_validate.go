@@ -12,7 +12,6 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/nodekey"
 	"github.com/nodemend/nodemend/job/internal/policy"
-	"github.com/nodemend/nodemend/job/internal/writer"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -68,8 +67,8 @@ func (c *claim) validate(key nodekey.Key) error {
 }
 
 func (w writers) validate() error {
-	for _, name := range slices.AppendSeq([]writer.Name{w.Usual}, maps.Values(w.Others)) {
-		if writer.Named(string(name)) != name {
+	for _, name := range slices.AppendSeq([]nodekey.Writer{w.Usual}, maps.Values(w.Others)) {
+		if nodekey.WriterNamed(string(name)) != name {
 			return fmt.Errorf("invalid writer %.80q", name)
 		}
 	}

@@ -13,8 +13,7 @@ import (
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
-	"github.com/nodemend/nodemend/job/internal/plan"
-	"github.com/nodemend/nodemend/job/internal/shell"
+	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -97,7 +96,7 @@ func (c *metadataCheck) isAccepted() bool {
 // evaluateBrake returns the verdict on disruptive edits if this version of the policy would
 // disrupt too many nodes or evict too many pods without approval, and otherwise accepts the version.
 // Both are counted in the whole cluster, whatever this run's scope.
-func (c *metadataCheck) evaluateBrake() *plan.Verdict {
+func (c *metadataCheck) evaluateBrake() *check.Verdict {
 	if c.isAccepted() {
 		return nil
 	}
@@ -114,7 +113,7 @@ func (c *metadataCheck) evaluateBrake() *plan.Verdict {
 	if evicted := c.evictions.everywhere; evicted.pods > 0 {
 		objections = append(objections, "it would evict pods of "+evicted.nameWorkloads(workloadsInHint))
 	}
-	return new(plan.Manual(report.ReasonBrake, strings.Join(objections, "; ")+shell.Sprintf(
+	return new(check.Manual(report.ReasonBrake, strings.Join(objections, "; ")+text.Command(
 		"; review it with nodemend plan, then run nodemend approve %s or set NODEMEND_APPROVE=%[1]s", digest)))
 }
 
@@ -143,7 +142,7 @@ func (c *metadataCheck) podObjections() []string {
 
 // wouldDisrupt plans the node with the brake as the only hold, and reports whether that stopped an edit.
 func wouldDisrupt(in nodeInput) bool {
-	brake := &plan.Verdict{}
+	brake := &check.Verdict{}
 	d := decide(in, holds{brake: brake})
 	return slices.ContainsFunc(d.held, func(e heldEdit) bool { return e.verdict == brake })
 }

@@ -12,11 +12,9 @@ import (
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/config"
-	"github.com/nodemend/nodemend/job/internal/history"
 	"github.com/nodemend/nodemend/job/internal/ledger"
-	"github.com/nodemend/nodemend/job/internal/plan"
+	"github.com/nodemend/nodemend/job/internal/ledger/history"
 	"github.com/nodemend/nodemend/job/internal/policy"
-	"github.com/nodemend/nodemend/job/internal/track"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -50,7 +48,7 @@ type metadataCheck struct {
 	ledger *ledger.Ledger
 	// policies is nil if none is loaded.
 	policies *policy.Set
-	history  *track.History
+	history  *check.RecentFixes
 	stamps   ledger.Stamps
 	options  Options
 	records  ledger.Table[record]
@@ -72,7 +70,7 @@ type metadataCheck struct {
 
 	// Plan fills in these. brake is the verdict on disruptive edits, or nil.
 	machines  machines
-	brake     *plan.Verdict
+	brake     *check.Verdict
 	allowance allowance
 }
 
@@ -82,7 +80,7 @@ func newCheck(handle check.Handle, options Options) *metadataCheck {
 		scope:    handle.Scope,
 		ledger:   handle.Ledger,
 		policies: handle.Policy,
-		history:  handle.History,
+		history:  handle.RecentFixes,
 		stamps:   handle.Stamps,
 		journal:  handle.Journal,
 		clock:    handle.Clock,

@@ -8,10 +8,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/glob"
 	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
-	"github.com/nodemend/nodemend/job/internal/plan"
 	"github.com/nodemend/nodemend/job/internal/policy"
 )
 
@@ -33,7 +33,7 @@ func TestWhatAHoldStops(t *testing.T) {
 	rack := nodekey.Label("rack")
 	gpu := nodekey.Taint("gpu", "NoSchedule")
 	pending := nodekey.Taint(nodekey.PendingName, "NoSchedule")
-	braked := holds{brake: &plan.Verdict{}}
+	braked := holds{brake: &check.Verdict{}}
 	onNewPool := &policy.Rule{Policy: "p", Selector: labels.SelectorFromSet(labels.Set{"pool": "new"}), Values: policy.NewValues(nodekey.Values{rack: "a"})}
 
 	for name, tt := range map[string]struct {

@@ -12,8 +12,8 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
-	"github.com/nodemend/nodemend/job/internal/phrase"
 	"github.com/nodemend/nodemend/job/internal/policy"
+	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -161,14 +161,14 @@ func (e *evictedPods) add(pod *cluster.Pod, taints []corev1.Taint, delayed bool)
 	e.workloads[workload] = count
 }
 
-func (e *evictedPods) count() string { return phrase.Count(e.pods, "running pod") }
+func (e *evictedPods) count() string { return text.Count(e.pods, "running pod") }
 
 func (e *evictedPods) nameTaints() string {
 	names := slices.Sorted(maps.Keys(e.taints))
 	if rest := len(names) - taintsNamed; rest > 0 {
 		names = append(names[:taintsNamed], fmt.Sprintf("%d more", rest))
 	}
-	return phrase.OneOrMany(len(e.taints), "the taint ", "the taints ") + phrase.List(names)
+	return text.OneOrMany(len(e.taints), "the taint ", "the taints ") + text.List(names)
 }
 
 // nameWorkloads names those that would lose the most pods, and counts the rest.
@@ -179,14 +179,14 @@ func (e *evictedPods) nameWorkloads(most int) string {
 	var parts []string
 	for _, name := range names[:min(most, len(names))] {
 		count := e.workloads[name]
-		pods := phrase.Count(count.pods, "pod")
+		pods := text.Count(count.pods, "pod")
 		if count.delayed > 0 {
 			pods += fmt.Sprintf(", %d after tolerationSeconds", count.delayed)
 		}
 		parts = append(parts, name+" ("+pods+")")
 	}
 	if rest := len(names) - most; rest > 0 {
-		parts = append(parts, phrase.Count(rest, "more workload"))
+		parts = append(parts, text.Count(rest, "more workload"))
 	}
-	return phrase.List(parts)
+	return text.List(parts)
 }

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/nodemend/nodemend/job/internal/check"
+	"github.com/nodemend/nodemend/job/internal/cli/explain"
 	"github.com/nodemend/nodemend/job/internal/cluster"
-	"github.com/nodemend/nodemend/job/internal/explain"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
 	"github.com/nodemend/nodemend/report"
 )

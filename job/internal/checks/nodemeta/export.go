@@ -10,8 +10,8 @@ import (
 	"github.com/nodemend/nodemend/job/internal/glob"
 	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
-	"github.com/nodemend/nodemend/job/internal/phrase"
 	"github.com/nodemend/nodemend/job/internal/policy"
+	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -89,7 +89,7 @@ func ExportWarnings(exported policy.Policy) (warnings []string) {
 		err := scratch.Put(rule.Name, record{nodeSnapshot: nodeSnapshot{Kept: rule.Values.Map(), ownership: owned}, Intent: &owned})
 		if err != nil {
 			warnings = append(warnings, fmt.Sprintf("the rule for node %s has %s, and a run with this policy may hold it back as %s, since %v; "+
-				"take keys out of the rule, or use nodemend backup", rule.Name, phrase.Count(len(rule.Values), "key"), report.ReasonLedgerFull, err))
+				"take keys out of the rule, or use nodemend backup", rule.Name, text.Count(len(rule.Values), "key"), report.ReasonLedgerFull, err))
 		}
 		scratch.Delete(rule.Name)
 	}

@@ -6,7 +6,6 @@ import (
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/glob"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
-	"github.com/nodemend/nodemend/job/internal/writer"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -35,16 +34,16 @@ type fate struct {
 
 func (f fate) restored() bool { return f.whyLeftOff == "" }
 
-func (f keyFilter) fateOf(key nodekey.Key, by writer.Name) fate {
+func (f keyFilter) fateOf(key nodekey.Key, by nodekey.Writer) fate {
 	listed := key.Listed(f.onCloud)
 	return fate{
 		whyLeftOff: f.whyLeftOff(key, by, listed),
-		rewritten:  listed.Rewritten || by.Kind() == writer.Agent || f.controllerKeys.Has(key),
+		rewritten:  listed.Rewritten || by.Kind() == nodekey.Agent || f.controllerKeys.Has(key),
 	}
 }
 
 // whyLeftOff asks the settings, then what overrules the writer, then the writer, and last the list.
-func (f keyFilter) whyLeftOff(key nodekey.Key, by writer.Name, listed nodekey.Listing) string {
+func (f keyFilter) whyLeftOff(key nodekey.Key, by nodekey.Writer, listed nodekey.Listing) string {
 	switch kind := by.Kind(); {
 	case key.Reserved():
 		return "it steers nodemend itself"
@@ -62,9 +61,9 @@ func (f keyFilter) whyLeftOff(key nodekey.Key, by writer.Name, listed nodekey.Li
 	case f.controllerKeys.Has(key):
 		return "another controller lists it as its own"
 
-	case kind == writer.Tool:
+	case kind == nodekey.Tool:
 		return ""
-	case kind != writer.Undecided:
+	case kind != nodekey.Undecided:
 		return "the program " + string(by) + " wrote it, and should write it again"
 
 	case listed.Class == nodekey.Others:
@@ -85,7 +84,7 @@ func (f keyFilter) includes(key nodekey.Key) bool {
 }
 
 // fateAsRecorded is [keyFilter.fateOf], but while the settings are unknown, a key stays what the snapshot says it is.
-func (f keyFilter) fateAsRecorded(snapshot *nodeSnapshot, key nodekey.Key, by writer.Name) fate {
+func (f keyFilter) fateAsRecorded(snapshot *nodeSnapshot, key nodekey.Key, by nodekey.Writer) fate {
 	found := f.fateOf(key, by)
 	switch {
 	case !f.Unknown:

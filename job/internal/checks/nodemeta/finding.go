@@ -5,15 +5,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
-	"github.com/nodemend/nodemend/job/internal/phrase"
-	"github.com/nodemend/nodemend/job/internal/plan"
+	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
 
 func newFinding(node *cluster.Node, code report.Code, message string, edits []edit) report.Finding {
-	finding := plan.About(node.Ref(), report.CheckNodeMetadata, code, node.Name, message)
+	finding := check.About(node.Ref(), report.CheckNodeMetadata, code, node.Name, message)
 	finding.Changes = slices.Grow(finding.Changes, len(edits))
 	for _, e := range edits {
 		finding.Changes = append(finding.Changes, report.Change{Field: e.key.Field, Key: e.key.ID(), From: shownIfPresent(e.from), To: shownIfPresent(e.to)})
@@ -60,8 +60,8 @@ func openFindings(in *nodeInput, d *decision) (findings []report.Finding) {
 
 // heldFindings gives one finding for each verdict, in the order in which they first occur.
 func heldFindings(node *cluster.Node, held []heldEdit) (findings []report.Finding) {
-	var verdicts []plan.Verdict
-	edits := map[plan.Verdict][]edit{}
+	var verdicts []check.Verdict
+	edits := map[check.Verdict][]edit{}
 	for _, e := range held {
 		verdict := *e.verdict
 		if len(edits[verdict]) == 0 {
@@ -89,11 +89,11 @@ func driftFinding(node *cluster.Node, edits []edit) report.Finding {
 		switch n := len(some); {
 		case n == 0:
 		case why == causeDeclared:
-			parts = append(parts, fmt.Sprintf("%s %s from %s", countKeys(some), phrase.OneOrMany(n, "differs", "differ"), ruleNames(some)))
+			parts = append(parts, fmt.Sprintf("%s %s from %s", countKeys(some), text.OneOrMany(n, "differs", "differ"), ruleNames(some)))
 		case why == causeReleased:
-			parts = append(parts, fmt.Sprintf("%s %s no longer declared", countKeys(some), phrase.OneOrMany(n, "is", "are")))
+			parts = append(parts, fmt.Sprintf("%s %s no longer declared", countKeys(some), text.OneOrMany(n, "is", "are")))
 		case why == causeExcluded:
-			parts = append(parts, fmt.Sprintf("%s %s excluded by %s", countKeys(some), phrase.OneOrMany(n, "is", "are"), ruleNames(some)))
+			parts = append(parts, fmt.Sprintf("%s %s excluded by %s", countKeys(some), text.OneOrMany(n, "is", "are"), ruleNames(some)))
 		default:
 			parts = append(parts, "the node has the "+nodekey.PendingName+" taint")
 		}
@@ -108,7 +108,7 @@ func ruleNames(edits []edit) string {
 	}
 	slices.Sort(names)
 	names = slices.Compact(names)
-	return phrase.OneOrMany(len(names), "rule ", "rules ") + phrase.List(names)
+	return text.OneOrMany(len(names), "rule ", "rules ") + text.List(names)
 }
 
 // sidesNamed is how many of the rules that disagree a finding names.
@@ -125,10 +125,10 @@ func conflictFinding(node *cluster.Node, c conflict) report.Finding {
 	}
 	slices.Sort(sides)
 	if more := len(sides) - sidesNamed; more > 0 {
-		sides = append(sides[:sidesNamed], "and "+phrase.Count(more, "more rule"))
+		sides = append(sides[:sidesNamed], "and "+text.Count(more, "more rule"))
 	}
 	finding := newFinding(node, report.CodeMetadataDrift, fmt.Sprintf("rules disagree on %s: %s", c.key, strings.Join(sides, ", ")), nil)
-	return plan.Manual(report.ReasonRuleConflict, "make the rules agree, narrow one of them, or decide it in a rule that names this node exactly").On(finding)
+	return check.Manual(report.ReasonRuleConflict, "make the rules agree, narrow one of them, or decide it in a rule that names this node exactly").On(finding)
 }
 
 // countKeys gives a phrase such as "2 labels and 1 taint".
@@ -140,11 +140,11 @@ func countKeys(edits []edit) string {
 	var parts []string
 	for _, field := range []report.Field{report.FieldLabel, report.FieldAnnotation, report.FieldTaint} {
 		if n := counts[field]; n > 0 {
-			parts = append(parts, phrase.Count(n, string(field)))
+			parts = append(parts, text.Count(n, string(field)))
 		}
 	}
 	if counts[report.FieldCordon] > 0 {
 		parts = append(parts, nodekey.Cordon.String())
 	}
-	return phrase.List(parts)
+	return text.List(parts)
 }

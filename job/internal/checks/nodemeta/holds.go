@@ -8,38 +8,35 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
-	"github.com/nodemend/nodemend/job/internal/phrase"
-	"github.com/nodemend/nodemend/job/internal/plan"
-	"github.com/nodemend/nodemend/job/internal/shell"
-	"github.com/nodemend/nodemend/job/internal/track"
-	"github.com/nodemend/nodemend/job/internal/writer"
+	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
 
 var (
-	shardDamaged      = plan.Deferred(report.ReasonWaiting, "the ledger shard that holds this node's record cannot be used")
-	stillInitializing = plan.Deferred(report.ReasonNodeInitializing, "the cloud provider has yet to say which machine it is")
-	maybeTooOld       = plan.Deferred(report.ReasonWaiting, "its record seems older than keepFor, which the next run's reading of the clock must confirm")
+	shardDamaged      = check.Deferred(report.ReasonWaiting, "the ledger shard that holds this node's record cannot be used")
+	stillInitializing = check.Deferred(report.ReasonNodeInitializing, "the cloud provider has yet to say which machine it is")
+	maybeTooOld       = check.Deferred(report.ReasonWaiting, "its record seems older than keepFor, which the next run's reading of the clock must confirm")
 )
 
-func identityChanged(node string) plan.Verdict {
-	verdict := plan.Manual(report.ReasonIdentityChanged, shell.Sprintf(
+func identityChanged(node string) check.Verdict {
+	verdict := check.Manual(report.ReasonIdentityChanged, text.Command(
 		"if it is the same machine, run nodemend restore %s, or set identity: name under remember in the policy; if not, run nodemend forget %[1]s", node))
 	verdict.Detail = "neither its providerID nor its systemUUID shows it to be the same machine"
 	return verdict
 }
 
-func renamed(node, oldName string) plan.Verdict {
-	verdict := plan.Manual(report.ReasonRenamed, shell.Sprintf(
+func renamed(node, oldName string) check.Verdict {
+	verdict := check.Manual(report.ReasonRenamed, text.Command(
 		"to move the keys, run nodemend restore %s --from %s; to do without them, delete the Node %[2]s if it is still there, and run nodemend forget %[2]s", node, oldName))
 	verdict.Detail = "the same machine was registered as " + oldName
 	return verdict
 }
 
 // reason returns why a restore waits, or nil if none does.
-func (w waitingRestores) reason(in *nodeInput) *plan.Verdict {
+func (w waitingRestores) reason(in *nodeInput) *check.Verdict {
 	switch {
 	case len(w.awaitingProviderID) > 0:
 		return &stillInitializing
@@ -58,19 +55,19 @@ type holds struct {
 	// recordUnreadable means that the node's record is in a damaged shard.
 	recordUnreadable bool
 	// brake is the verdict on disruptive edits, or nil if they may go ahead.
-	brake *plan.Verdict
+	brake *check.Verdict
 	// missingPolicies are those that this run lacks and another has loaded lately.
 	missingPolicies []string
 
 	// history knows which keys of the node are flapping.
-	history *track.History
+	history *check.RecentFixes
 	node    *cluster.Node
 }
 
 // heldEdit is an edit that is reported and not made.
 type heldEdit struct {
 	edit
-	verdict *plan.Verdict
+	verdict *check.Verdict
 }
 
 // split separates the edits to make now from those that must wait.
@@ -90,7 +87,7 @@ func (h holds) split(diffs []keyDiff) (edits []edit, held []heldEdit) {
 }
 
 // onPolicyEdit returns why the edit must wait, or nil.
-func (h holds) onPolicyEdit(e *edit) *plan.Verdict {
+func (h holds) onPolicyEdit(e *edit) *check.Verdict {
 	switch {
 	case e == nil:
 		return nil
@@ -105,14 +102,14 @@ func (h holds) onPolicyEdit(e *edit) *plan.Verdict {
 		return nil
 	}
 	if others := h.otherWriters(e.key); len(others) > 0 {
-		verdict.Detail = "it was last written by " + phrase.List(others)
+		verdict.Detail = "it was last written by " + text.List(others)
 	}
 	return verdict
 }
 
 func (h holds) otherWriters(key nodekey.Key) (names []string) {
 	for _, name := range h.node.WritersOf(key) {
-		if name != writer.Self {
+		if name != nodekey.Self {
 			names = append(names, string(name))
 		}
 	}
@@ -122,7 +119,7 @@ func (h holds) otherWriters(key nodekey.Key) (names []string) {
 // splitPendingTaint is [holds.split] for the removal of the pending taint. That taint
 // stays while the node lacks something that may be meant to keep pods away.
 // restoreWaits says why a restore cannot be made yet, or is nil.
-func (h holds) splitPendingTaint(node *cluster.Node, heldKeys []heldEdit, restoreWaits *plan.Verdict) (edits []edit, held []heldEdit) {
+func (h holds) splitPendingTaint(node *cluster.Node, heldKeys []heldEdit, restoreWaits *check.Verdict) (edits []edit, held []heldEdit) {
 	for _, taint := range node.Taints {
 		if taint.Key != nodekey.PendingName {
 			continue
@@ -137,7 +134,7 @@ func (h holds) splitPendingTaint(node *cluster.Node, heldKeys []heldEdit, restor
 	return edits, held
 }
 
-func (h holds) onPendingTaint(removal edit, heldKeys []heldEdit, restoreWaits *plan.Verdict) *plan.Verdict {
+func (h holds) onPendingTaint(removal edit, heldKeys []heldEdit, restoreWaits *check.Verdict) *check.Verdict {
 	if verdict := h.flapping(removal); verdict != nil {
 		return verdict
 	}
@@ -152,12 +149,12 @@ func (h holds) onPendingTaint(removal edit, heldKeys []heldEdit, restoreWaits *p
 	case slices.ContainsFunc(heldKeys, isBrakedTaintOrCordon):
 		return h.brake
 	case len(h.missingPolicies) > 0:
-		return new(plan.Deferred(report.ReasonWaiting, "it stays until a run with policy "+strings.Join(h.missingPolicies, ", ")+" has seen the node"))
+		return new(check.Deferred(report.ReasonWaiting, "it stays until a run with policy "+strings.Join(h.missingPolicies, ", ")+" has seen the node"))
 	}
 	return nil
 }
 
-func (h holds) flapping(e edit) *plan.Verdict {
+func (h holds) flapping(e edit) *check.Verdict {
 	if h.history == nil {
 		return nil
 	}
@@ -169,8 +166,8 @@ func (h holds) flapping(e edit) *plan.Verdict {
 }
 
 // flapKeys includes each value, since flapping repeats one, and edits of the policy do not.
-func flapKeys(uid types.UID, edits ...edit) plan.FlapKeys {
-	keys := plan.FlapKeys{Object: string(uid)}
+func flapKeys(uid types.UID, edits ...edit) check.FlapKeys {
+	keys := check.FlapKeys{Object: string(uid)}
 	for _, e := range edits {
 		key := string(e.key.Field) + ":" + e.key.ID()
 		if e.to != nil {

@@ -6,24 +6,23 @@ import (
 
 	"k8s.io/utils/ptr"
 
+	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
-	"github.com/nodemend/nodemend/job/internal/history"
+	"github.com/nodemend/nodemend/job/internal/ledger/history"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
-	"github.com/nodemend/nodemend/job/internal/plan"
-	"github.com/nodemend/nodemend/job/internal/writer"
 	"github.com/nodemend/nodemend/report"
 )
 
 // save stores a node's record, and puts how it differs from the last into the history. Both are in
 // one shard, so neither is saved without the other. patched says that nodemend made the difference.
-func (c *metadataCheck) save(node *cluster.Node, r record, patched bool) plan.Plan {
+func (c *metadataCheck) save(node *cluster.Node, r record, patched bool) check.Plan {
 	before, _ := c.records.Get(node.Name)
 	p := c.store(node, r)
 	after, _ := c.records.Get(node.Name)
-	by := func(key nodekey.Key) writer.Name {
+	by := func(key nodekey.Key) nodekey.Writer {
 		switch {
 		case patched:
-			return writer.Self
+			return nodekey.Self
 		case !has(after.Kept, key):
 			return "" // a removal leaves no trace
 		case key.Field == report.FieldTaint:
@@ -37,7 +36,7 @@ func (c *metadataCheck) save(node *cluster.Node, r record, patched bool) plan.Pl
 	return p
 }
 
-func eventsBetween(before, after *nodeSnapshot, by func(nodekey.Key) writer.Name) (events []history.Event) {
+func eventsBetween(before, after *nodeSnapshot, by func(nodekey.Key) nodekey.Writer) (events []history.Event) {
 	if !after.Complete {
 		return nil
 	}

@@ -9,8 +9,7 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
-	"github.com/nodemend/nodemend/job/internal/shell"
-	"github.com/nodemend/nodemend/job/internal/writer"
+	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -18,7 +17,7 @@ import (
 type leftKey struct {
 	key   nodekey.Key
 	value string
-	by    writer.Name
+	by    nodekey.Writer
 	why   string
 }
 
@@ -55,8 +54,8 @@ func newLeftOff(in *nodeInput, restoring []nodeSnapshot, added []leftKey, values
 		return nil
 	}
 	next := &leftOff{Keys: nodekey.Values{}}
-	by := map[nodekey.Key]writer.Name{}
-	add := func(key nodekey.Key, value string, name writer.Name, at time.Time) {
+	by := map[nodekey.Key]nodekey.Writer{}
+	add := func(key nodekey.Key, value string, name nodekey.Writer, at time.Time) {
 		if !hasValue(key) || values.has(key) || has(next.Keys, key) {
 			return
 		}
@@ -107,7 +106,7 @@ func notRestoredWarning(node string, left []leftKey, named int) report.Notice {
 }
 
 func howToBringBack(node string) string {
-	return shell.Sprintf("to bring back a label or taint, add it to remember.include in the policy, then run nodemend restore %s", node)
+	return text.Command("to bring back a label or taint, add it to remember.include in the policy, then run nodemend restore %s", node)
 }
 
 func describeLeft(left []leftKey, named int) string {

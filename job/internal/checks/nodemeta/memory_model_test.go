@@ -16,10 +16,7 @@ import (
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
-	"github.com/nodemend/nodemend/job/internal/plan"
 	"github.com/nodemend/nodemend/job/internal/policy"
-	"github.com/nodemend/nodemend/job/internal/track"
-	"github.com/nodemend/nodemend/job/internal/writer"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -42,9 +39,9 @@ type modelMachine struct {
 	uid     types.UID
 	created time.Time
 	keys    nodekey.Values
-	by      map[nodekey.Key]writer.Name
+	by      map[nodekey.Key]nodekey.Writer
 	// taintsBy is the last to have touched the taints, and taintChanges counts that since the last run.
-	taintsBy     writer.Name
+	taintsBy     nodekey.Writer
 	taintChanges int
 	// seen are its keys in the last run, and owed those of earlier Nodes that a run must restore or name.
 	seen, owed nodekey.Values
@@ -75,7 +72,7 @@ func (w *memoryWorld) unique(prefix string) string {
 	return fmt.Sprint(prefix, w.serial)
 }
 
-func (m *modelMachine) set(key nodekey.Key, value *string, by writer.Name) {
+func (m *modelMachine) set(key nodekey.Key, value *string, by nodekey.Writer) {
 	delete(m.keys, key)
 	delete(m.by, key)
 	if value != nil {
@@ -92,7 +89,7 @@ func (w *memoryWorld) write(m *modelMachine) {
 		return
 	}
 	key := pick(w.random, modelKeys...)
-	by, value := writer.Name("kubectl"), new(w.unique(byPerson))
+	by, value := nodekey.Writer("kubectl"), new(w.unique(byPerson))
 	if w.random.IntN(3) == 0 {
 		by, value = "acme-operator", new(w.unique(byProgram))
 	}
@@ -124,7 +121,7 @@ func (w *memoryWorld) register(m *modelMachine) {
 	}
 	w.tell("%s registers as %s", m.uuid, m.name)
 	m.uid, m.created = types.UID(w.unique("uid")), w.now.Add(time.Second)
-	m.keys, m.by, m.taintsBy, m.taintChanges = nodekey.Values{}, map[nodekey.Key]writer.Name{}, "", 0
+	m.keys, m.by, m.taintsBy, m.taintChanges = nodekey.Values{}, map[nodekey.Key]nodekey.Writer{}, "", 0
 }
 
 func (w *memoryWorld) nodes() (nodes cluster.NodeList) {
@@ -147,10 +144,10 @@ func (w *memoryWorld) nodes() (nodes cluster.NodeList) {
 }
 
 // run plans and patches once, with the clock that far off. A patch may lose its answer.
-func (w *memoryWorld) run(request Request, clockError time.Duration) plan.Plan {
+func (w *memoryWorld) run(request Request, clockError time.Duration) check.Plan {
 	clock := ledger.Clock{Now: w.now.Add(clockError), Previous: w.lastRead}
 	w.lastRead = clock.Now
-	handle := check.Handle{Scope: check.NewScope(nil, check.NodeFilter{}), Ledger: w.ledger, Clock: clock, History: track.OpenHistory(w.ledger, w.now)}
+	handle := check.Handle{Scope: check.NewScope(nil, check.NodeFilter{}), Ledger: w.ledger, Clock: clock, RecentFixes: check.OpenRecentFixes(w.ledger, w.now)}
 	c := newCheck(handle, Options{})
 	c.now, c.nodes, c.remember, c.request = clock.Now, w.nodes(), rememberSettingsOf(policy.DefaultRemember()), request
 	if err := c.readRequest(); err != nil {
@@ -166,13 +163,13 @@ func (w *memoryWorld) run(request Request, clockError time.Duration) plan.Plan {
 			if e.from != nil || e.to == nil || strings.HasPrefix(*e.to, byProgram) {
 				w.fail("%s of %s is changed, removed, or restored although a program wrote it", e.key, m.name)
 			}
-			m.set(e.key, e.to, writer.Self)
+			m.set(e.key, e.to, nodekey.Self)
 		}
 		answerLost := request.Node == "" && w.random.IntN(4) == 0
 		if answerLost {
-			fix.Step.Finish(plan.Result{MayHaveApplied: true})
+			fix.Step.Finish(check.Result{MayHaveApplied: true})
 		} else {
-			fix.Step.Finish(plan.WriteResult(nil))
+			fix.Step.Finish(check.WriteResult(nil))
 		}
 	}
 	return p
@@ -182,7 +179,7 @@ func (w *memoryWorld) run(request Request, clockError time.Duration) plan.Plan {
 func (w *memoryWorld) minute() {
 	w.now = w.now.Add(time.Minute)
 	w.markUnseenTaints()
-	var plans []plan.Plan
+	var plans []check.Plan
 	if w.random.IntN(5) == 0 {
 		clockError := pick(w.random, 40*24*time.Hour, -40*24*time.Hour, -56*365*24*time.Hour)
 		w.tell("a run whose clock is %s off", clockError)
@@ -224,7 +221,7 @@ func (w *memoryWorld) markUnseenTaints() {
 	}
 }
 
-func (w *memoryWorld) wantOwedKeys(m *modelMachine, plans []plan.Plan) {
+func (w *memoryWorld) wantOwedKeys(m *modelMachine, plans []check.Plan) {
 	for key, value := range m.owed {
 		named := 0
 		for _, p := range plans {

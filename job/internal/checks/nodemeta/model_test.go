@@ -15,19 +15,17 @@ import (
 	"github.com/nodemend/nodemend/job/internal/glob"
 	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
-	"github.com/nodemend/nodemend/job/internal/plan"
 	"github.com/nodemend/nodemend/job/internal/policy"
-	"github.com/nodemend/nodemend/job/internal/track"
 )
 
 // planned plans over nodes that a test supplies, with a real ledger in memory.
-func planned(t *testing.T, l *ledger.Ledger, policies *policy.Set, nodes cluster.NodeList, now time.Time) plan.Plan {
+func planned(t *testing.T, l *ledger.Ledger, policies *policy.Set, nodes cluster.NodeList, now time.Time) check.Plan {
 	t.Helper()
 	var options Options
 	if err := options.Brake.Set("off"); err != nil {
 		t.Fatal(err)
 	}
-	c := newCheck(check.Handle{Scope: check.NewScope(nil, check.NodeFilter{}), Policy: policies, Ledger: l, Stamps: ledger.Stamps{}, History: track.OpenHistory(l, now)}, options)
+	c := newCheck(check.Handle{Scope: check.NewScope(nil, check.NodeFilter{}), Policy: policies, Ledger: l, Stamps: ledger.Stamps{}, RecentFixes: check.OpenRecentFixes(l, now)}, options)
 	c.now = now
 	c.clock = ledger.Clock{Now: now, Previous: now}
 	l.UseNodes(func(name string) bool { return nodes.Find(name) != nil })
@@ -94,7 +92,7 @@ func TestRandomHistoriesMatchTheModel(t *testing.T) {
 		var steps []string
 
 		// run reports whether it patched. A patch can land and lose its answer.
-		run := func(result plan.Result) bool {
+		run := func(result check.Result) bool {
 			node := nodeWith(live)
 			node.UID = types.UID(fmt.Sprint(uid))
 			node.SystemUUID = "machine"
@@ -137,12 +135,12 @@ func TestRandomHistoriesMatchTheModel(t *testing.T) {
 				live = nodekey.Values{}
 				model = reference{byHand: nodekey.Values{}, written: nodekey.Values{}, unrestored: recorded}
 			default:
-				result := pick(random, plan.WriteResult(nil), plan.Result{MayHaveApplied: true})
+				result := pick(random, check.WriteResult(nil), check.Result{MayHaveApplied: true})
 				steps = append(steps, fmt.Sprintf("run, unsure=%v", result.MayHaveApplied))
 				model.run(live, declared)
 				recorded = maps.Clone(model.byHand)
 				run(result)
-				again := run(plan.WriteResult(nil))
+				again := run(check.WriteResult(nil))
 				if again || !maps.Equal(live, model.expected()) {
 					t.Fatalf("seed %d, step %d: got %v, want %v; patched twice: %v\n%s", seed, step, live, model.expected(), again, strings.Join(steps, "\n"))
 				}

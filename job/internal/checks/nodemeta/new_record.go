@@ -7,7 +7,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/nodemend/nodemend/job/internal/nodekey"
-	"github.com/nodemend/nodemend/job/internal/writer"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -102,13 +101,13 @@ func (s *nodeSnapshot) recordKeys(in *nodeInput, values nodeKeys, claims map[nod
 	s.Complete = true
 	// These stay on the stack for a node with few such keys.
 	kept, left := nodekey.Values{}, nodekey.Values{}
-	by := map[nodekey.Key]writer.Name{}
+	by := map[nodekey.Key]nodekey.Writer{}
 	draining := in.node.Unschedulable && !in.filter.Cordon && in.stored.UID == in.node.UID
 	values.each(func(key nodekey.Key, value string) {
 		isTaint := key.Field == report.FieldTaint
 		name := in.writerOf(key, value)
 		f := in.filter.fateAsRecorded(&in.record.nodeSnapshot, key, name)
-		byDrain := draining && isTaint && claims[key] == nil && !in.record.knows(key) && !in.filter.includes(key) && name != writer.OnRequest
+		byDrain := draining && isTaint && claims[key] == nil && !in.record.knows(key) && !in.filter.includes(key) && name != nodekey.OnRequest
 		switch {
 		case f.restored() && !byDrain:
 			kept[key] = value

@@ -7,14 +7,13 @@ import (
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/ledger"
-	"github.com/nodemend/nodemend/job/internal/plan"
 	"github.com/nodemend/nodemend/report"
 )
 
 // patchStep patches one node.
 type patchStep struct {
 	check   *metadataCheck
-	fix     *plan.Fix
+	fix     *check.Fix
 	node    *cluster.Node
 	edits   []edit
 	basis   decisionBasis
@@ -70,22 +69,22 @@ func (s *patchStep) storeIntent(edits []edit) error {
 	return s.check.storeIntent(s.node.Name, r)
 }
 
-var stripped = plan.Verdict{
+var stripped = check.Verdict{
 	Outcome: report.OutcomeManual, Reason: report.ReasonStripped,
 	Detail: "the server accepted the patch, but its reply lacks this change",
 	Hint:   "a mutating admission webhook or policy undoes it; let that allow the key, or take the key out of the rules or put it into remember.ignore",
 }
 
 // Apply counts an edit as made only if the server's reply has it.
-func (s *patchStep) Apply(ctx context.Context) plan.Result {
+func (s *patchStep) Apply(ctx context.Context) check.Result {
 	edits := s.edits
 	out := &sender{client: s.check.client, node: s.node}
 	err := out.send(ctx, edits)
 	missing := missingOn(out.node, edits)
 	if len(missing) == 0 {
-		return plan.WriteResult(nil)
+		return check.WriteResult(nil)
 	}
-	result := plan.Result{Verdict: stripped}
+	result := check.Result{Verdict: stripped}
 	if err != nil {
 		result, s.fresh = check.NodePatchFailure(ctx, s.check.client, s.node, err)
 	}
@@ -101,13 +100,13 @@ func (s *patchStep) Apply(ctx context.Context) plan.Result {
 	result.FixedFindings = len(fixed)
 	result.PartlyApplied = true
 	if result.Outcome == "" {
-		result.Verdict = plan.Deferred(report.ReasonWaiting, "the run stopped early")
+		result.Verdict = check.Deferred(report.ReasonWaiting, "the run stopped early")
 	}
 	return result
 }
 
 // Finish plans the node again after a conflict, unless it is a new Node of the same name.
-func (s *patchStep) Finish(result plan.Result) *plan.Plan {
+func (s *patchStep) Finish(result check.Result) *check.Plan {
 	c := s.check
 	switch {
 	case result.Applied():

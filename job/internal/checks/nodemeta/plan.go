@@ -4,14 +4,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
-	"github.com/nodemend/nodemend/job/internal/plan"
 	"github.com/nodemend/nodemend/report"
 )
 
-func (c *metadataCheck) Plan() plan.Plan {
-	p := plan.Plan{Basis: c.policies.Digest(), Partial: len(c.missingPolicies) > 0, Warnings: slices.Concat(c.policyWarnings(), c.requestWarnings, c.evictionWarnings())}
+func (c *metadataCheck) Plan() check.Plan {
+	p := check.Plan{Basis: c.policies.Digest(), Partial: len(c.missingPolicies) > 0, Warnings: slices.Concat(c.policyWarnings(), c.requestWarnings, c.evictionWarnings())}
 	recordDepartures(c.records, c.nodes, c.remember.KeepFor, c.clock)
 	c.machines = indexMachines(c.ledger, c.nodes)
 	c.brake = c.evaluateBrake()
@@ -22,8 +22,8 @@ func (c *metadataCheck) Plan() plan.Plan {
 }
 
 // planNode updates one node's record and plans its patch. attempt counts the patches tried, this one included.
-func (c *metadataCheck) planNode(node *cluster.Node, attempt int) plan.Plan {
-	var p plan.Plan
+func (c *metadataCheck) planNode(node *cluster.Node, attempt int) check.Plan {
+	var p check.Plan
 	if !c.scope.Includes(node) {
 		return p
 	}
@@ -48,11 +48,11 @@ func (c *metadataCheck) planNode(node *cluster.Node, attempt int) plan.Plan {
 	switch {
 	case len(d.edits) == 0:
 	case node.Skipped():
-		p.Hold(plan.Skipped(node.Ref()), editFindings(node, d.edits)...)
+		p.Hold(check.Skipped(node.Ref()), editFindings(node, d.edits)...)
 	case !inFull:
 		p.Hold(tooManyChanges, editFindings(node, d.edits)...)
 	default:
-		p.Fixes = []*plan.Fix{c.newPatch(&in, d.edits, basis, attempt)}
+		p.Fixes = []*check.Fix{c.newPatch(&in, d.edits, basis, attempt)}
 	}
 	if !inFull {
 		p.Findings = inShort(p.Findings)
@@ -60,10 +60,10 @@ func (c *metadataCheck) planNode(node *cluster.Node, attempt int) plan.Plan {
 	return p
 }
 
-func (c *metadataCheck) newPatch(in *nodeInput, edits []edit, basis decisionBasis, attempt int) *plan.Fix {
+func (c *metadataCheck) newPatch(in *nodeInput, edits []edit, basis decisionBasis, attempt int) *check.Fix {
 	node := in.node
 	step := &patchStep{check: c, node: node, edits: edits, basis: basis, attempt: attempt}
-	step.fix = &plan.Fix{
+	step.fix = &check.Fix{
 		Object:   node.Ref(),
 		Findings: editFindings(node, edits),
 		Flapping: flapKeys(node.UID, edits...),
@@ -101,3 +101,5 @@ func (c *metadataCheck) holdsFor(node *cluster.Node) holds {
 		node:             node,
 	}
 }
+
+func (c *metadataCheck) Record() {}

@@ -3,7 +3,7 @@ package nodemeta
 import (
 	"fmt"
 
-	"github.com/nodemend/nodemend/job/internal/phrase"
+	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -36,7 +36,7 @@ func (c *metadataCheck) unknownNodeWarnings() []report.Notice {
 		unknownNodes = append(unknownNodes[:shown], fmt.Sprint(more, " more"))
 	}
 	return []report.Notice{{Code: report.NoticeNoMatch,
-		Message: "POLICY: no node is named " + phrase.List(unknownNodes) + "; correct the rule, unless the node is yet to join"}}
+		Message: "POLICY: no node is named " + text.List(unknownNodes) + "; correct the rule, unless the node is yet to join"}}
 }
 
 func (c *metadataCheck) isUnknownNode(name string) bool {

@@ -11,7 +11,7 @@ import (
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
-	"github.com/nodemend/nodemend/job/internal/shell"
+	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -57,7 +57,7 @@ func (c *metadataCheck) readRequest() (err error) {
 		c.asked.borrowed, err = c.keysUnderOldName(node, request.From) // no run need have seen the new name
 	case err != nil:
 	case node == nil:
-		err = check.BadInput(errors.New(shell.Sprintf("node %s has a record, but is not registered; restore it once its kubelet has joined, "+
+		err = check.BadInput(errors.New(text.Command("node %s has a record, but is not registered; restore it once its kubelet has joined, "+
 			"or if it has joined under another name, run nodemend restore NEW --from %[1]s", request.Node)))
 	case request.At.IsSet():
 		err = c.readHistory(node.Name, stored.Kept, request.At.From(c.now))
@@ -95,7 +95,7 @@ func (c *metadataCheck) keysUnderOldName(node *cluster.Node, oldName string) ([]
 	uuid := machineUUID(node.SystemUUID)
 	ours := slices.DeleteFunc(refreshRecord(old, other, keysOf(&cluster.Node{}), c.clock).Former, func(s nodeSnapshot) bool { return machineUUID(s.SystemUUID) != uuid })
 	if other == node || uuid == "" || len(ours) == 0 {
-		return nil, check.BadInput(errors.New(shell.Sprintf("--from: node %s is registered and reporting, so its keys are its own; "+
+		return nil, check.BadInput(errors.New(text.Command("--from: node %s is registered and reporting, so its keys are its own; "+
 			"if its machine is now %s, first delete the old Node: kubectl delete node %[1]s", oldName, node.Name)))
 	}
 	return ours, nil
@@ -116,7 +116,7 @@ func (c *metadataCheck) nothingToRestore(in *nodeInput, d *decision) report.Noti
 	case c.request.At.IsSet():
 		why = "it has every remembered key that it had at " + c.request.At.From(c.now).UTC().Format(time.RFC3339) + ", except any that a rule decides or a warning names"
 	case d.renamed:
-		why = shell.Sprintf("its keys are on record under its old name; run nodemend restore %s --from %s", name, in.kin.oldName)
+		why = text.Command("its keys are on record under its old name; run nodemend restore %s --from %s", name, in.kin.oldName)
 	case d.unpatched.LeftOff != nil:
 		why = "these keys were left off: " + describeLeft(d.unpatched.LeftOff.explain(in.filter), leftKeysNamed) + "; " + howToBringBack(name)
 	case len(in.record.Former) > 0 || len(in.asked.borrowed) > 0:
@@ -124,7 +124,7 @@ func (c *metadataCheck) nothingToRestore(in *nodeInput, d *decision) report.Noti
 	case in.filter.Disabled:
 		why = "remember.enabled is false, so nothing is recorded"
 	default:
-		why = shell.Sprintf("no earlier Node of that name awaits a restore; for a key that was removed, run nodemend restore %s --at TIME, "+
+		why = text.Command("no earlier Node of that name awaits a restore; for a key that was removed, run nodemend restore %s --at TIME, "+
 			"and for a machine that had another name, add --from OLD", name)
 	}
 	return report.Notice{Code: report.NoticeNothingToRestore, Message: fmt.Sprintf("nothing is restored to node %s: %s", name, why)}

@@ -6,12 +6,11 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
-	"github.com/nodemend/nodemend/job/internal/phrase"
-	"github.com/nodemend/nodemend/job/internal/plan"
-	"github.com/nodemend/nodemend/job/internal/shell"
+	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -34,7 +33,7 @@ var spareParts = []sparePart{
 
 // store saves as much of a record as fits, and reports the rest. What is stored then
 // differs from the record, so the next run comes here again.
-func (c *metadataCheck) store(node *cluster.Node, r record) (p plan.Plan) {
+func (c *metadataCheck) store(node *cluster.Node, r record) (p check.Plan) {
 	losses, err := c.putWithinRoom(node.Name, r)
 	if errors.Is(err, ledger.ErrTooLarge) { // the run reports a damaged shard
 		// An outdated record would bring back keys that have been removed since.
@@ -49,14 +48,14 @@ func (c *metadataCheck) store(node *cluster.Node, r record) (p plan.Plan) {
 	}
 	if len(losses) > 0 {
 		p.Warnings = []report.Notice{{Code: report.NoticeRecordTooLarge, Message: fmt.Sprintf(
-			"the record of %s is %v, so %s; narrow remember.annotations, or remove keys from the node", node.Name, ledger.ErrTooLarge, phrase.List(losses))}}
+			"the record of %s is %v, so %s; narrow remember.annotations, or remove keys from the node", node.Name, ledger.ErrTooLarge, text.List(losses))}}
 	}
 	return p
 }
 
 func notRecordedFinding(node *cluster.Node, cause error) report.Finding {
-	verdict := plan.Manual(report.ReasonLedgerFull,
-		shell.Sprintf("put the labels that need not be restored into remember.ignore, or remove them from the nodes; nodemend export %s prints the node's keys", node.Name))
+	verdict := check.Manual(report.ReasonLedgerFull,
+		text.Command("put the labels that need not be restored into remember.ignore, or remove them from the nodes; nodemend export %s prints the node's keys", node.Name))
 	verdict.Detail = cause.Error()
 	return verdict.On(newFinding(node, report.CodeNotRecorded, "its labels and taints are not on record, so a rebuild would lose them", nil))
 }

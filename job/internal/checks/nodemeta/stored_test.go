@@ -3,7 +3,7 @@ package nodemeta
 import (
 	"testing"
 
-	"github.com/nodemend/nodemend/job/internal/ledger/ledgertest"
+	"github.com/nodemend/nodemend/job/internal/testing/ledgertest"
 )
 
 func TestStoredRecordsOpenWhole(t *testing.T) {

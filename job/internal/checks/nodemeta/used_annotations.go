@@ -10,7 +10,7 @@ import (
 	"github.com/nodemend/nodemend/job/internal/glob"
 	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
-	"github.com/nodemend/nodemend/job/internal/phrase"
+	"github.com/nodemend/nodemend/job/internal/text"
 )
 
 const (
@@ -49,7 +49,7 @@ func (u *annotationUse) keep(node *cluster.Node, kept map[string]string) {
 		case isKnown, remembered.Match(name):
 			kept[name] = u.withinRoom(value)
 		case exclusive.Match(name):
-			kept[name] = strings.Clone(phrase.Clip(value, maxRemovedValueBytes))
+			kept[name] = strings.Clone(text.Clip(value, maxRemovedValueBytes))
 		}
 	}
 }

@@ -6,19 +6,18 @@ import (
 	"slices"
 
 	"github.com/nodemend/nodemend/job/internal/nodekey"
-	"github.com/nodemend/nodemend/job/internal/writer"
 	"github.com/nodemend/nodemend/report"
 )
 
 // writers say who wrote each recorded key. Most have the same writer, so only the others are listed.
 type writers struct {
-	Usual  writer.Name                 `json:"writer,omitempty"`
-	Others map[nodekey.Key]writer.Name `json:"writers,omitempty"`
+	Usual  nodekey.Writer                 `json:"writer,omitempty"`
+	Others map[nodekey.Key]nodekey.Writer `json:"writers,omitempty"`
 }
 
-func newWriters(all map[nodekey.Key]writer.Name) writers {
-	counts := map[writer.Name]int{}
-	var usual writer.Name
+func newWriters(all map[nodekey.Key]nodekey.Writer) writers {
+	counts := map[nodekey.Writer]int{}
+	var usual nodekey.Writer
 	for _, name := range all {
 		counts[name]++
 		if cmp.Or(cmp.Compare(counts[name], counts[usual]), cmp.Compare(usual, name)) > 0 {
@@ -31,14 +30,14 @@ func newWriters(all map[nodekey.Key]writer.Name) writers {
 			continue
 		}
 		if w.Others == nil {
-			w.Others = map[nodekey.Key]writer.Name{}
+			w.Others = map[nodekey.Key]nodekey.Writer{}
 		}
 		w.Others[key] = name
 	}
 	return w
 }
 
-func (w writers) writerOf(key nodekey.Key) writer.Name {
+func (w writers) writerOf(key nodekey.Key) nodekey.Writer {
 	if name, listed := w.Others[key]; listed {
 		return name
 	}
@@ -56,30 +55,30 @@ func (w writers) sameWriters(other writers) bool {
 //   - Otherwise a value keeps the writer that was recorded with it, on this Node or an earlier one.
 //     So nodemend's own write changes no writer, however often the node is rebuilt.
 //   - A taint gets its writer once, when it is first seen: see [nodeInput.taintWriter].
-func (in *nodeInput) writerOf(key nodekey.Key, value string) writer.Name {
+func (in *nodeInput) writerOf(key nodekey.Key, value string) nodekey.Writer {
 	isTaint := key.Field == report.FieldTaint
-	live := writer.Self
+	live := nodekey.Self
 	if in.live.holdsValue(key, value) {
 		live = in.node.WriterOf(key)
 	}
-	if !isTaint && live.Kind() != writer.Undecided {
+	if !isTaint && live.Kind() != nodekey.Undecided {
 		return live
 	}
 	if recorded, found := in.recordedWriter(key, value); found {
 		return recorded
 	}
 	switch {
-	case live == writer.Self && holdsValue(in.asked.earlier, key, value):
-		return writer.OnRequest
-	case live == writer.Self && (has(in.record.Kept, key) || has(in.record.Left, key)):
+	case live == nodekey.Self && holdsValue(in.asked.earlier, key, value):
+		return nodekey.OnRequest
+	case live == nodekey.Self && (has(in.record.Kept, key) || has(in.record.Left, key)):
 		return in.record.writerOf(key) // a rule changed its value, and may give the old one back
-	case live != writer.Self && isTaint:
+	case live != nodekey.Self && isTaint:
 		return in.taintWriter(key, live)
 	}
 	return live
 }
 
-func (in *nodeInput) recordedWriter(key nodekey.Key, value string) (name writer.Name, found bool) {
+func (in *nodeInput) recordedWriter(key nodekey.Key, value string) (name nodekey.Writer, found bool) {
 	name, found = in.record.writerOfValue(key, value)
 	for _, snapshots := range [...][]nodeSnapshot{in.record.Former, in.asked.borrowed} {
 		for i := 0; i < len(snapshots) && !found; i++ {
@@ -89,7 +88,7 @@ func (in *nodeInput) recordedWriter(key nodekey.Key, value string) (name writer.
 	return name, found
 }
 
-func (s *nodeSnapshot) writerOfValue(key nodekey.Key, value string) (name writer.Name, found bool) {
+func (s *nodeSnapshot) writerOfValue(key nodekey.Key, value string) (name nodekey.Writer, found bool) {
 	switch {
 	case holdsValue(s.Kept, key, value), holdsValue(s.Left, key, value):
 		return s.writerOf(key), true
@@ -102,8 +101,8 @@ func (s *nodeSnapshot) writerOfValue(key nodekey.Key, value string) (name writer
 // taintWriter takes the manager of all the node's taints, who is only the last to have touched any.
 // It wrote this taint only if no other is new. Without a last run to compare with, a program may
 // just have removed a taint of its own, as a network agent does once it has started.
-func (in *nodeInput) taintWriter(key nodekey.Key, manager writer.Name) writer.Name {
-	if !in.watched && manager.Kind() != writer.Tool {
+func (in *nodeInput) taintWriter(key nodekey.Key, manager nodekey.Writer) nodekey.Writer {
+	if !in.watched && manager.Kind() != nodekey.Tool {
 		return ""
 	}
 	for _, taint := range in.node.Taints {

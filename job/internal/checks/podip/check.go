@@ -14,9 +14,9 @@ import (
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/config"
-	"github.com/nodemend/nodemend/job/internal/history"
 	"github.com/nodemend/nodemend/job/internal/ledger"
-	"github.com/nodemend/nodemend/job/internal/selection"
+	"github.com/nodemend/nodemend/job/internal/ledger/history"
+	"github.com/nodemend/nodemend/job/internal/pods"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -51,7 +51,7 @@ type podCheck struct {
 	journal   *history.Journal
 	rolls     ledger.Table[roll]
 	now       func() time.Time
-	selection *selection.Selection
+	selection *pods.Selection
 
 	waitingFor string
 	warnings   []report.Notice
@@ -80,7 +80,7 @@ func newCheck(handle check.Handle, options Options, requests *allowance) *podChe
 		journal:   handle.Journal,
 		rolls:     ledger.Open[roll](handle.Ledger, ownerSection),
 		now:       handle.Client.Now,
-		selection: selection.New(options.PodSelector, handle.Policy, handle.Stamps, handle.Client.Now()),
+		selection: pods.NewSelection(options.PodSelector, handle.Policy, handle.Stamps, handle.Client.Now()),
 		isStale:   map[types.UID]bool{},
 		listed:    newListing(),
 		limiters:  map[types.UID]*limiter{},

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/nodemend/nodemend/deploy/lab"
-	"github.com/nodemend/nodemend/job/internal/checktest"
+	"github.com/nodemend/nodemend/job/internal/testing/checktest"
 	"github.com/nodemend/nodemend/report"
 )
 

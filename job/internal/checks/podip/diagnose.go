@@ -8,10 +8,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodemend/nodemend/job/internal/address"
+	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
-	"github.com/nodemend/nodemend/job/internal/plan"
+	"github.com/nodemend/nodemend/job/internal/pods"
 	"github.com/nodemend/nodemend/job/internal/policy"
-	"github.com/nodemend/nodemend/job/internal/selection"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -19,7 +19,7 @@ import (
 type stalePod struct {
 	pod     *cluster.Pod
 	node    *cluster.Node
-	choice  selection.Choice
+	choice  pods.Choice
 	code    report.Code
 	message string
 	// familyDropped means that the node has no address at all of the wrong one's family.
@@ -53,7 +53,7 @@ func wrongAddresses(pod *cluster.Pod, node *cluster.Node) address.Set {
 }
 
 // diagnose names the plainest fault: a wrong status, then a stale environment, then a move as such.
-func diagnose(pod *cluster.Pod, node *cluster.Node, choice selection.Choice, found evidence) (stalePod, bool) {
+func diagnose(pod *cluster.Pod, node *cluster.Node, choice pods.Choice, found evidence) (stalePod, bool) {
 	stale := stalePod{pod: pod, node: node, choice: choice}
 	environment := found.environment
 	current := address.Of(node)
@@ -82,33 +82,33 @@ func eitherOf(addresses address.Set) string {
 }
 
 // holdReason says why a stale pod must not be removed now, as far as the pod and its node show.
-func holdReason(stale stalePod) (plan.Verdict, bool) {
+func holdReason(stale stalePod) (check.Verdict, bool) {
 	pod, node := stale.pod, stale.node
 	entry := stale.choice.Entry
 	switch {
 	case stale.choice.MissingPolicy != "":
-		return plan.Deferred(report.ReasonWaiting, "the policy "+stale.choice.MissingPolicy+" decides for this pod, and this run lacks it"), true
+		return check.Deferred(report.ReasonWaiting, "the policy "+stale.choice.MissingPolicy+" decides for this pod, and this run lacks it"), true
 	case pod.Skipped:
-		return plan.Skipped(pod.Ref()), true
+		return check.Skipped(pod.Ref()), true
 	case node.Skipped():
-		return plan.Skipped(node.Ref()), true
+		return check.Skipped(node.Ref()), true
 	case pod.Mirror:
-		return plan.Manual(report.ReasonStaticPod, "deleting a mirror pod does not restart a static pod; "+plan.RestartStaticPod), true
+		return check.Manual(report.ReasonStaticPod, "deleting a mirror pod does not restart a static pod; "+check.RestartStaticPod), true
 	case entry != nil && entry.Action == policy.ActionReport:
-		return plan.Manual(report.ReasonReportOnly, fmt.Sprintf(
+		return check.Manual(report.ReasonReportOnly, fmt.Sprintf(
 			"the workloads entry %s has action: report; recreate the pod when that is safe, in the way that its own manual gives", entry.Name)), true
 	case pod.Owner.UID == "":
-		return plan.Manual(report.ReasonNoOwner, "no controller would recreate this pod; delete it and create it again yourself"), true
+		return check.Manual(report.ReasonNoOwner, "no controller would recreate this pod; delete it and create it again yourself"), true
 	case pod.Owner.Kind == "Job" && strings.HasPrefix(pod.Owner.APIVersion, "batch/"):
-		return plan.Manual(report.ReasonJobPod, "removing it would lose its work and can fail its Job; let it finish, or delete it if it is stuck"), true
+		return check.Manual(report.ReasonJobPod, "removing it would lose its work and can fail its Job; let it finish, or delete it if it is stuck"), true
 	case node.Ready == corev1.ConditionUnknown:
 		// Ready=False holds nothing back: a stale CNI pod causes it.
-		return plan.Deferred(report.ReasonNodeUnreachable, "the node's kubelet is not reporting"), true
+		return check.Deferred(report.ReasonNodeUnreachable, "the node's kubelet is not reporting"), true
 	case node.Initializing():
-		return plan.Deferred(report.ReasonNodeInitializing, "the cloud provider has not initialised the node"), true
+		return check.Deferred(report.ReasonNodeInitializing, "the cloud provider has not initialised the node"), true
 	case stale.familyDropped:
-		return plan.Manual(report.ReasonFamilyDropped,
+		return check.Manual(report.ReasonFamilyDropped,
 			"the node has no address of that family any more; restore it (see the kubelet's --node-ip), or delete the pod if the change is meant"), true
 	}
-	return plan.Verdict{}, false
+	return check.Verdict{}, false
 }

@@ -9,17 +9,17 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/nodemend/nodemend/job/internal/address"
+	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/config"
-	"github.com/nodemend/nodemend/job/internal/history"
-	"github.com/nodemend/nodemend/job/internal/plan"
-	"github.com/nodemend/nodemend/job/internal/writer"
+	"github.com/nodemend/nodemend/job/internal/ledger/history"
+	"github.com/nodemend/nodemend/job/internal/nodekey"
 	"github.com/nodemend/nodemend/report"
 )
 
 // eviction removes one stale pod, so that its controller makes a new one.
 type eviction struct {
-	fix     *plan.Fix
+	fix     *check.Fix
 	limiter *limiter
 	stale   *stalePod
 
@@ -29,13 +29,13 @@ type eviction struct {
 	refusal *refusal
 }
 
-func newEviction(l *limiter, stale *stalePod, finding report.Finding) *plan.Fix {
+func newEviction(l *limiter, stale *stalePod, finding report.Finding) *check.Fix {
 	pod := stale.pod
 	e := &eviction{limiter: l, stale: stale}
-	e.fix = &plan.Fix{
+	e.fix = &check.Fix{
 		Object:   pod.Ref(),
 		Findings: []report.Finding{finding},
-		Flapping: plan.FlapKeys{Object: string(pod.Owner.UID) + "/" + pod.Node, Keys: []string{"pod"}},
+		Flapping: check.FlapKeys{Object: string(pod.Owner.UID) + "/" + pod.Node, Keys: []string{"pod"}},
 		Action:   "StaleAddress",
 		Urgent:   !pod.Ready, // removing it costs its owner nothing
 		Limiters: l.check.limitersOf(*stale),
@@ -45,10 +45,10 @@ func newEviction(l *limiter, stale *stalePod, finding report.Finding) *plan.Fix 
 	return e.fix
 }
 
-func evictionOf(fix *plan.Fix) *eviction { return fix.Step.(*eviction) }
+func evictionOf(fix *check.Fix) *eviction { return fix.Step.(*eviction) }
 
 // wouldStayAway judges by the taints that this very run is about to add.
-func (e *eviction) wouldStayAway(nodes cluster.NodeList) (plan.Verdict, bool) {
+func (e *eviction) wouldStayAway(nodes cluster.NodeList) (check.Verdict, bool) {
 	l := e.limiter
 	if l.placement == nil {
 		l.placement = newPlacement(l.roll.Owner, l.view, l.listed)
@@ -65,7 +65,7 @@ func (e *eviction) Prepare() error {
 	return e.limiter.takeSlot(*e.stale)
 }
 
-func (e *eviction) Apply(ctx context.Context) plan.Result {
+func (e *eviction) Apply(ctx context.Context) check.Result {
 	if result, confirmed := e.confirm(ctx); !confirmed {
 		return result
 	}
@@ -85,13 +85,13 @@ func (e *eviction) Apply(ctx context.Context) plan.Result {
 	}
 	switch {
 	case cluster.IsGone(err):
-		return plan.Changed("the pod is gone")
+		return check.Changed("the pod is gone")
 	case cluster.IsNamespaceTerminating(err):
-		return plan.Changed("its namespace is being deleted, so the pod is going anyway")
+		return check.Changed("its namespace is being deleted, so the pod is going anyway")
 	case apierrors.IsTooManyRequests(err):
-		return plan.Result{Verdict: plan.Deferred(report.ReasonWaiting, "the server asks to try again later: "+err.Error()), ServerTrouble: true}
+		return check.Result{Verdict: check.Deferred(report.ReasonWaiting, "the server asks to try again later: "+err.Error()), ServerTrouble: true}
 	case cluster.HasSeveralBudgets(err):
-		result := plan.WriteResult(err)
+		result := check.WriteResult(err)
 		result.Hint = "narrow the disruption budgets so that only one selects this pod, or run once with POD_ACTION=delete"
 		return result
 	case apierrors.IsConflict(err):
@@ -101,16 +101,16 @@ func (e *eviction) Apply(ctx context.Context) plan.Result {
 		}
 		return e.refusedWith(refusal{explanation: "its disruption budget was being changed"})
 	}
-	return plan.WriteResult(err)
+	return check.WriteResult(err)
 }
 
-func (e *eviction) refusedWith(r refusal) plan.Result {
+func (e *eviction) refusedWith(r refusal) check.Result {
 	e.refusal = &r
-	return plan.Result{Verdict: plan.Deferred(report.ReasonDisruptionBudget, r.explanation)}
+	return check.Result{Verdict: check.Deferred(report.ReasonDisruptionBudget, r.explanation)}
 }
 
 // confirm reads the pod and its node again. If the pod should stay after all, the result says why.
-func (e *eviction) confirm(ctx context.Context) (result plan.Result, confirmed bool) {
+func (e *eviction) confirm(ctx context.Context) (result check.Result, confirmed bool) {
 	c := e.limiter.check
 	listed := e.stale
 	object, err := cluster.Get[corev1.Pod](ctx, c.client, listed.pod.Ref())
@@ -119,10 +119,10 @@ func (e *eviction) confirm(ctx context.Context) (result plan.Result, confirmed b
 		node, err = c.client.GetNode(ctx, listed.pod.Node)
 	}
 	if cluster.IsGone(err) {
-		return plan.Changed("the pod or its node is gone"), false
+		return check.Changed("the pod or its node is gone"), false
 	}
 	if err != nil {
-		return plan.ReadFailure(err), false
+		return check.ReadFailure(err), false
 	}
 
 	pod := cluster.ProjectPod(object)
@@ -130,17 +130,17 @@ func (e *eviction) confirm(ctx context.Context) (result plan.Result, confirmed b
 	samePod := pod.UID == listed.pod.UID && pod.Owner == listed.pod.Owner && choice.Selected && choice.Entry == listed.choice.Entry
 	sameNode := node.UID == listed.node.UID && node.BootID == listed.node.BootID && address.Of(node).SameAs(address.Of(listed.node))
 	if !samePod || !sameNode || !c.scope.Includes(node) {
-		return plan.Changed("the pod or its node changed since it was listed"), false
+		return check.Changed("the pod or its node changed since it was listed"), false
 	}
 	if !e.isStillOut(pod) {
-		return plan.Changed("the pod is Ready again, so it must wait for a slot"), false
+		return check.Changed("the pod is Ready again, so it must wait for a slot"), false
 	}
 	stale, isStale := diagnose(pod, node, choice, weigh(c.addresses.Record(node.Name), pod, node, choice.Entry))
 	if !isStale {
-		return plan.Changed("the pod is no longer stale"), false
+		return check.Changed("the pod is no longer stale"), false
 	}
 	if verdict, held := holdReason(stale); held {
-		return plan.Result{Verdict: verdict}, false
+		return check.Result{Verdict: verdict}, false
 	}
 	return e.confirmReturn(ctx, stale)
 }
@@ -154,33 +154,33 @@ func (e *eviction) isStillOut(pod *cluster.Pod) bool {
 }
 
 // confirmReturn reads the owner again, if anything could keep it from replacing the pod.
-func (e *eviction) confirmReturn(ctx context.Context, stale stalePod) (result plan.Result, confirmed bool) {
+func (e *eviction) confirmReturn(ctx context.Context, stale stalePod) (result check.Result, confirmed bool) {
 	l := e.limiter
 	if len(stale.node.Taints) == 0 && !stale.node.Unschedulable && !l.view.ordered && !l.ofEarlierPass {
-		return plan.Result{}, true
+		return check.Result{}, true
 	}
 	view, err := l.check.readOwner(ctx, l.roll)
 	if err == nil && view.ordered {
 		view, err = l.withPods(ctx, view)
 	}
 	if err != nil {
-		return plan.ReadFailure(err), false
+		return check.ReadFailure(err), false
 	}
 	if lower := view.lowerPodInTheWay(stale.pod); lower != "" {
-		return plan.Result{Verdict: waitsForLowerPod(l.roll.Owner, lower)}, false
+		return check.Result{Verdict: waitsForLowerPod(l.roll.Owner, lower)}, false
 	}
 	others := l.check.nodes.Except(stale.node.Name)
 	verdict, held := newPlacement(l.roll.Owner, view, l.listed).holdReason(stale.pod, stale.node, others)
-	return plan.Result{Verdict: verdict}, !held
+	return check.Result{Verdict: verdict}, !held
 }
 
 func (e *eviction) event() history.Event {
 	pod := e.stale.pod
 	detail := fmt.Sprintf("Pod %s/%s of %s %s (%s)", pod.Namespace, pod.Name, pod.Owner.Kind, pod.Owner.Name, e.fix.Findings[0].Code)
-	return history.Event{Kind: history.Eviction, By: writer.Self, Detail: detail}
+	return history.Event{Kind: history.Eviction, By: nodekey.Self, Detail: detail}
 }
 
-func (e *eviction) Finish(result plan.Result) *plan.Plan {
+func (e *eviction) Finish(result check.Result) *check.Plan {
 	l := e.limiter
 	// If this does not fit, the slot stands, and the next run sorts it out.
 	defer func() { _ = l.save() }()
@@ -200,9 +200,9 @@ func (e *eviction) Finish(result plan.Result) *plan.Plan {
 	if e.refusal == nil {
 		return nil
 	}
-	instead := &plan.Plan{}
+	instead := &check.Plan{}
 	if l.refused(*e.refusal) {
-		instead.Fixes = []*plan.Fix{e.fix}
+		instead.Fixes = []*check.Fix{e.fix}
 	} else {
 		instead.Hold(l.pdbVerdict(), e.fix.Findings...)
 	}

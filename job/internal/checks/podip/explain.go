@@ -7,11 +7,10 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/address"
 	"github.com/nodemend/nodemend/job/internal/check"
+	"github.com/nodemend/nodemend/job/internal/cli/explain"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/config"
-	"github.com/nodemend/nodemend/job/internal/explain"
-	"github.com/nodemend/nodemend/job/internal/plan"
-	"github.com/nodemend/nodemend/job/internal/selection"
+	"github.com/nodemend/nodemend/job/internal/pods"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -22,12 +21,12 @@ func Explain(handle check.Handle, maxUnavailable config.Share) explain.Evictions
 
 type explainer struct{ check *podCheck }
 
-func (explainer) Hold(pod *cluster.Pod, choice selection.Choice) (report.Reason, bool) {
+func (explainer) Hold(pod *cluster.Pod, choice pods.Choice) (report.Reason, bool) {
 	verdict, held := holdReason(stalePod{pod: pod, node: &cluster.Node{}, choice: choice})
 	return verdict.Reason, held
 }
 
-func (e explainer) Pace(ctx context.Context, pod *cluster.Pod, choice selection.Choice, ofOwner, ofEntry int) (pace explain.Pace, err error) {
+func (e explainer) Pace(ctx context.Context, pod *cluster.Pod, choice pods.Choice, ofOwner, ofEntry int) (pace explain.Pace, err error) {
 	l := newLimiter(e.check, roll{Namespace: pod.Namespace, Owner: pod.Owner})
 	l.listed = make([]*cluster.Pod, ofOwner) // only their number counts
 	if pod.Owner.Kind == statefulSetKind {
@@ -55,7 +54,7 @@ func (e explainer) Slots(pod *cluster.Pod) (slots []explain.Slot) {
 
 func (e explainer) Doubts(pod *cluster.Pod, node *cluster.Node) []report.Notice {
 	environment := e.check.addresses.Record(node.Name).Judge(pod, address.Of(node))
-	if _, isStale := diagnose(pod, node, selection.Choice{}, evidence{environment: environment}); isStale || environment == nil {
+	if _, isStale := diagnose(pod, node, pods.Choice{}, evidence{environment: environment}); isStale || environment == nil {
 		return nil
 	}
 	return suspectWarnings([]suspect{{pod: pod, node: node, environment: environment}})
@@ -87,9 +86,9 @@ func (c namingCheck) Observe(ctx context.Context) error {
 	return err
 }
 
-func (c namingCheck) Plan() plan.Plan {
+func (c namingCheck) Plan() check.Plan {
 	if c.plans {
 		return c.podCheck.Plan()
 	}
-	return plan.Plan{Waiting: c.waitingFor}
+	return check.Plan{Waiting: c.waitingFor}
 }

@@ -9,9 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodemend/nodemend/job/internal/address"
+	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
-	"github.com/nodemend/nodemend/job/internal/plan"
-	"github.com/nodemend/nodemend/job/internal/shell"
+	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -152,7 +152,7 @@ func (l *limiter) limit(stale stalePod) int {
 	return min(maxSlots, l.check.options.MaxUnavailable.Of(len(l.listed)))
 }
 
-func (l *limiter) Allows(fix *plan.Fix, starting int) bool {
+func (l *limiter) Allows(fix *check.Fix, starting int) bool {
 	stale := *evictionOf(fix).stale
 	pod := stale.pod
 	taken := len(l.roll.Slots) + starting
@@ -169,7 +169,7 @@ func (l *limiter) Allows(fix *plan.Fix, starting int) bool {
 	return taken < l.limit(stale)
 }
 
-func (l *limiter) Awaited() plan.Source { return sourceOf(l) }
+func (l *limiter) Awaited() check.Source { return sourceOf(l) }
 
 func (l *limiter) awaited() []*limiter {
 	if l.pdb.canProgress(l.expectsRelease()) {
@@ -184,7 +184,7 @@ func (l *limiter) expectsRelease() bool {
 		slices.ContainsFunc(l.roll.Slots, func(s slot) bool { return !l.unanswered[s.Pod] && !l.isLate(s) })
 }
 
-func (l *limiter) Verdict(fix *plan.Fix) plan.Verdict {
+func (l *limiter) Verdict(fix *check.Fix) check.Verdict {
 	owner := l.roll.Owner
 	stale := *evictionOf(fix).stale
 	if l.pdb.blocks(l.expectsRelease()) {
@@ -200,7 +200,7 @@ func (l *limiter) Verdict(fix *plan.Fix) plan.Verdict {
 	if l.lostSlots() > 0 {
 		detail += ", and the ledger has lost its evictions, so each pod that is not Ready counts"
 	}
-	return plan.Deferred(report.ReasonMaxUnavailable, detail)
+	return check.Deferred(report.ReasonMaxUnavailable, detail)
 }
 
 // refused notes a refusal, and reports whether the pod gets another try in this run.
@@ -215,7 +215,9 @@ func (l *limiter) refused(r refusal) (tryAgain bool) {
 	return tryAgain
 }
 
-func (l *limiter) pdbVerdict() plan.Verdict { return l.pdb.verdict(l.roll.RefusedSince, l.check.now()) }
+func (l *limiter) pdbVerdict() check.Verdict {
+	return l.pdb.verdict(l.roll.RefusedSince, l.check.now())
+}
 
 func (l *limiter) isLate(s slot) bool { return l.check.now().Sub(s.At) > lateAfter }
 
@@ -226,8 +228,8 @@ func (l *limiter) lateSlot() *slot {
 	return nil
 }
 
-func (l *limiter) lateVerdict(late *slot) plan.Verdict {
-	verdict := plan.Manual(report.ReasonReplacementUnready, shell.Sprintf(
+func (l *limiter) lateVerdict(late *slot) check.Verdict {
+	verdict := check.Manual(report.ReasonReplacementUnready, text.Command(
 		"see why with: kubectl -n %s describe %s %s; the roll goes on by itself once the replacement is Ready",
 		l.roll.Namespace, strings.ToLower(l.roll.Owner.Kind), l.roll.Owner.Name))
 	verdict.Detail = l.describeLate(late)

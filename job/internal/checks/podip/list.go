@@ -8,8 +8,8 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/address"
 	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/pods"
 	"github.com/nodemend/nodemend/job/internal/policy"
-	"github.com/nodemend/nodemend/job/internal/selection"
 )
 
 // selectorStamp, with a digest of the selection, notes when a run last listed those pods.
@@ -22,7 +22,7 @@ type listing struct {
 	liveOn map[string][]*cluster.Pod
 	texts  podTexts
 	// choices lacks the pods that POD_SELECTOR alone selects.
-	choices map[types.UID]selection.Choice
+	choices map[types.UID]pods.Choice
 	// otherSelectionInUse is set if other runs may rely on the records of pods that this one does not list.
 	otherSelectionInUse bool
 
@@ -39,12 +39,12 @@ type evidence struct {
 func newListing() *listing {
 	return &listing{
 		liveOn: map[string][]*cluster.Pod{}, texts: newPodTexts(),
-		choices: map[types.UID]selection.Choice{}, evidence: map[*cluster.Pod]evidence{},
+		choices: map[types.UID]pods.Choice{}, evidence: map[*cluster.Pod]evidence{},
 	}
 }
 
 func (c *podCheck) listPods(ctx context.Context) (err error) {
-	c.warnings, err = c.selection.List(ctx, c.client, func(pod *corev1.Pod, choice selection.Choice) {
+	c.warnings, err = c.selection.List(ctx, c.client, func(pod *corev1.Pod, choice pods.Choice) {
 		c.listed.add(cluster.ProjectPod(pod), choice)
 	})
 	if err == nil {
@@ -59,7 +59,7 @@ func (c *podCheck) watchAddresses() {
 	c.addresses.Watch(c.listed)
 }
 
-func (l *listing) add(pod *cluster.Pod, choice selection.Choice) {
+func (l *listing) add(pod *cluster.Pod, choice pods.Choice) {
 	l.texts.share(pod)
 	l.pods = append(l.pods, pod)
 	if neighbours := l.liveOn[pod.Node]; len(neighbours) > 0 {

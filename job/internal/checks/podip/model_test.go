@@ -15,8 +15,7 @@ import (
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/ledger"
-	"github.com/nodemend/nodemend/job/internal/plan"
-	"github.com/nodemend/nodemend/job/internal/selection"
+	"github.com/nodemend/nodemend/job/internal/pods"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -57,22 +56,22 @@ func (h *timeline) newCheck(l *ledger.Ledger, how ending) *podCheck {
 		Ledger: l, Stamps: maps.Clone(h.stamps), Addresses: address.NewTracker(l, h.now),
 	}
 	options := Options{MaxUnavailable: config.Share{Amount: h.limit}}
-	pods := h.listPods(modelDaemonSet, modelReplicaSet)
+	listed := h.listPods(modelDaemonSet, modelReplicaSet)
 	if how == otherSelector {
 		options.PodSelector.All = true // any other value will do
-		pods = h.listPods(modelReplicaSet)
+		listed = h.listPods(modelReplicaSet)
 	}
 	c := newCheck(handle, options, newAllowance())
 	c.now = func() time.Time { return h.now.Add(h.dateOffset) }
 	c.nodes = h.listNodes()
-	for _, pod := range pods {
-		c.listed.add(pod, selection.Choice{Selected: true})
+	for _, pod := range listed {
+		c.listed.add(pod, pods.Choice{Selected: true})
 	}
 	c.watchAddresses()
 	return c
 }
 
-func (h *timeline) run(how ending) plan.Plan {
+func (h *timeline) run(how ending) check.Plan {
 	h.tell("a run %s", how)
 	l := ledger.Empty("nodemend")
 	for _, shard := range h.shards {
@@ -97,9 +96,9 @@ func (h *timeline) run(how ending) plan.Plan {
 		}
 	}
 	p := c.Plan()
-	var admitted []*plan.Fix
+	var admitted []*check.Fix
 	if how != paused {
-		admitted, _ = plan.Admit(plan.Order(p.Fixes), 1+h.random.IntN(4))
+		admitted, _ = check.Admit(check.Order(p.Fixes), 1+h.random.IntN(4))
 	}
 	for _, fix := range admitted {
 		if err := fix.Step.Prepare(); err != nil {
@@ -120,7 +119,7 @@ func (h *timeline) run(how ending) plan.Plan {
 		return p
 	}
 	for _, fix := range admitted {
-		fix.Step.Finish(plan.WriteResult(nil))
+		fix.Step.Finish(check.WriteResult(nil))
 	}
 	if len(admitted) > 0 {
 		save()
@@ -129,7 +128,7 @@ func (h *timeline) run(how ending) plan.Plan {
 	return p
 }
 
-func (h *timeline) evict(fix *plan.Fix) {
+func (h *timeline) evict(fix *check.Fix) {
 	s := h.seats[slices.IndexFunc(h.seats, func(s *seat) bool { return s.pod != nil && s.pod.uid == fix.Object.UID })]
 	h.tell("%s is evicted: %s", s.pod.uid, fix.Findings[0].Message)
 	if !s.isStale() {
@@ -202,7 +201,7 @@ func (h *timeline) somethingHappens() {
 
 // wantEveryStalePodNamed lets the cluster calm down, and returns how many pods are left with a warning.
 func (h *timeline) wantEveryStalePodNamed() (warned int) {
-	var last plan.Plan
+	var last check.Plan
 	for range 1 + len(h.seats) {
 		h.catchUp()
 		last = h.run(finishes)
@@ -225,7 +224,7 @@ func (h *timeline) wantEveryStalePodNamed() (warned int) {
 			return n.Code == report.NoticeMaybeStaleEnv && strings.Contains(n.Message, "Pod default/"+name+" ")
 		})
 		hasFinding := slices.ContainsFunc(last.Findings, func(f report.Finding) bool { return f.Name == name }) ||
-			slices.ContainsFunc(last.Fixes, func(f *plan.Fix) bool { return f.Object.Name == name })
+			slices.ContainsFunc(last.Fixes, func(f *check.Fix) bool { return f.Object.Name == name })
 		if s.isStale() && !hasWarning && (!hasFinding || !needsPerson[s.owner.Name]) {
 			h.fail("%s is still stale; it has a finding: %v", name, hasFinding)
 		}

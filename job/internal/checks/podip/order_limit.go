@@ -3,7 +3,7 @@ package podip
 import (
 	"fmt"
 
-	"github.com/nodemend/nodemend/job/internal/plan"
+	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -26,12 +26,12 @@ func (o *orderLimit) obstacle(node string) (entry, fault string) {
 	return "", ""
 }
 
-func (o *orderLimit) Allows(fix *plan.Fix, _ int) bool {
+func (o *orderLimit) Allows(fix *check.Fix, _ int) bool {
 	_, fault := o.obstacle(evictionOf(fix).stale.pod.Node)
 	return fault == ""
 }
 
-func (o *orderLimit) Awaited() plan.Source { return sourceOf(o) }
+func (o *orderLimit) Awaited() check.Source { return sourceOf(o) }
 
 func (o *orderLimit) awaited() (owners []*limiter) {
 	for _, w := range o.first {
@@ -40,7 +40,7 @@ func (o *orderLimit) awaited() (owners []*limiter) {
 	return owners
 }
 
-func (o *orderLimit) Verdict(fix *plan.Fix) plan.Verdict {
+func (o *orderLimit) Verdict(fix *check.Fix) check.Verdict {
 	entry, fault := o.obstacle(evictionOf(fix).stale.pod.Node)
-	return plan.Deferred(report.ReasonWaiting, fmt.Sprintf("it comes after the workloads entry %s, whose %s", entry, fault))
+	return check.Deferred(report.ReasonWaiting, fmt.Sprintf("it comes after the workloads entry %s, whose %s", entry, fault))
 }

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
-	"github.com/nodemend/nodemend/job/internal/plan"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -35,6 +35,6 @@ func (v ownerView) lowerPodInTheWay(pod *cluster.Pod) string {
 	return ""
 }
 
-func waitsForLowerPod(owner cluster.Owner, lower string) plan.Verdict {
-	return plan.Deferred(report.ReasonWaiting, fmt.Sprintf("StatefulSet %s would not replace it until %s is Ready", owner.Name, lower))
+func waitsForLowerPod(owner cluster.Owner, lower string) check.Verdict {
+	return check.Deferred(report.ReasonWaiting, fmt.Sprintf("StatefulSet %s would not replace it until %s is Ready", owner.Name, lower))
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/nodemend/nodemend/job/internal/plan"
+	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -92,16 +92,16 @@ func (w pdbWait) canProgress(expectsRelease bool) bool {
 	return w.finalRefusals < maxRefusals && (w.askAgain == afterRefresh || expectsRelease)
 }
 
-func (w pdbWait) verdict(refusedSince, now time.Time) plan.Verdict {
+func (w pdbWait) verdict(refusedSince, now time.Time) check.Verdict {
 	if refusedSince.IsZero() || now.Sub(refusedSince) < pdbPatience {
-		return plan.Deferred(report.ReasonDisruptionBudget, w.refusal.explanation)
+		return check.Deferred(report.ReasonDisruptionBudget, w.refusal.explanation)
 	}
 	remedy := "give the budget room, or set its unhealthyPodEvictionPolicy: AlwaysAllow if the stale pods are what breaks it"
 	if w.refusal.byWebhook {
 		remedy = "see what that webhook waits for"
 	}
 	hint := fmt.Sprintf("refused since %s (%s); %s, or run once with POD_ACTION=delete", refusedSince.Format(time.RFC3339), w.refusal.explanation, remedy)
-	verdict := plan.Manual(report.ReasonDisruptionBudget, hint)
+	verdict := check.Manual(report.ReasonDisruptionBudget, hint)
 	verdict.Detail = w.refusal.explanation
 	return verdict
 }

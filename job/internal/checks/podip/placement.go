@@ -9,9 +9,9 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/klog/v2"
 
+	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
-	"github.com/nodemend/nodemend/job/internal/plan"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -52,13 +52,13 @@ func newPlacement(owner cluster.Owner, view ownerView, pods []*cluster.Pod) *pla
 }
 
 // holdReason says why the pod would not come back, if it would not. Each call must give the same nodes.
-func (p *placement) holdReason(pod *cluster.Pod, node *cluster.Node, nodes cluster.NodeList) (plan.Verdict, bool) {
+func (p *placement) holdReason(pod *cluster.Pod, node *cluster.Node, nodes cluster.NodeList) (check.Verdict, bool) {
 	isDaemonSet := p.owner.Kind == daemonSetKind
 	if !isWorkload(p.owner) || !isDaemonSet && p.template.NodeName != "" {
-		return plan.Verdict{}, false // it cannot be asked, or does without the scheduler
+		return check.Verdict{}, false // it cannot be asked, or does without the scheduler
 	}
 	if p.view.workload != nil && p.view.workload.deleting {
-		return plan.Deferred(report.ReasonWaiting, fmt.Sprintf("%s %s is being deleted, and would not replace it", p.owner.Kind, p.owner.Name)), true
+		return check.Deferred(report.ReasonWaiting, fmt.Sprintf("%s %s is being deleted, and would not replace it", p.owner.Kind, p.owner.Name)), true
 	}
 
 	taints := p.untolerated(node, pod.HostNetwork, corev1.TaintEffectNoSchedule)
@@ -66,27 +66,27 @@ func (p *placement) holdReason(pod *cluster.Pod, node *cluster.Node, nodes clust
 	selected := isDaemonSet || p.selects(node)
 	switch {
 	case len(taints) == 0 && selected, !isDaemonSet && p.fitsElsewhere(nodes):
-		return plan.Verdict{}, false
+		return check.Verdict{}, false
 	case p.view.forbidden:
 		detail := fmt.Sprintf("the node is tainted, and nodemend may not get %s.apps to see whether the pod would come back", workloadResources[p.owner.Kind])
-		return plan.Deferred(report.ReasonWaiting, detail), true
+		return check.Deferred(report.ReasonWaiting, detail), true
 	case len(taints) == 0:
 		detail := fmt.Sprintf("%s %s no longer selects this node, and no other node is sure to take its replacement", p.owner.Kind, p.owner.Name)
-		return plan.Deferred(report.ReasonWaiting, detail), true
+		return check.Deferred(report.ReasonWaiting, detail), true
 	}
 	return p.taintVerdict(taints), true
 }
 
-func (p *placement) taintVerdict(taints []corev1.Taint) plan.Verdict {
+func (p *placement) taintVerdict(taints []corev1.Taint) check.Verdict {
 	lasting := slices.IndexFunc(taints, func(taint corev1.Taint) bool { return !slices.Contains(passingTaints, taint.Key) })
 	why := fmt.Sprintf("%s %s would not replace it, since it does not tolerate the node's taint %s", p.owner.Kind, p.owner.Name, taints[max(0, lasting)].ToString())
 	if p.owner.Kind != daemonSetKind {
 		why += ", and no other node is sure to take it"
 	}
 	if lasting < 0 {
-		return plan.Deferred(report.ReasonWaiting, why)
+		return check.Deferred(report.ReasonWaiting, why)
 	}
-	verdict := plan.Manual(report.ReasonUntoleratedTaint,
+	verdict := check.Manual(report.ReasonUntoleratedTaint,
 		fmt.Sprintf("add the toleration to the %s or remove the taint; if the pod should not run there, delete it", p.owner.Kind))
 	verdict.Detail = why
 	return verdict

@@ -5,14 +5,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nodemend/nodemend/job/internal/plan"
+	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/report"
 )
 
 // Plan gives each stale pod a fix, or the reason why it has none.
-func (c *podCheck) Plan() plan.Plan {
+func (c *podCheck) Plan() check.Plan {
 	examined := c.examined // so that Examined does not keep the pods in memory
-	p := plan.Plan{
+	p := check.Plan{
 		Waiting:  c.waitingFor,
 		Warnings: slices.Concat(c.warnings, suspectWarnings(c.suspects)),
 		Scanned:  report.Scanned{Pods: c.scanned},
@@ -24,7 +24,7 @@ func (c *podCheck) Plan() plan.Plan {
 	hasFix := map[*limiter]bool{}
 	workloads := map[string]string{}
 	for i, stale := range c.stale {
-		finding := plan.About(stale.pod.Ref(), report.CheckPodIP, stale.code, stale.pod.Node, stale.message)
+		finding := check.About(stale.pod.Ref(), report.CheckPodIP, stale.code, stale.pod.Node, stale.message)
 		finding.Workload = firstCopy(workloads, stale.pod.Workload())
 		if verdict, held := c.holdReason(stale); held {
 			p.Hold(verdict, finding)
@@ -49,26 +49,26 @@ func (c *podCheck) Plan() plan.Plan {
 }
 
 // holdReason adds what the ledger knows to what the pod and its node show.
-func (c *podCheck) holdReason(stale stalePod) (plan.Verdict, bool) {
+func (c *podCheck) holdReason(stale stalePod) (check.Verdict, bool) {
 	if verdict, held := holdReason(stale); held {
 		return verdict, true
 	}
 	if c.limiterOf(stale.pod).replacements.stillStale[stale.pod.UID] {
-		return plan.Manual(report.ReasonStillStale, fmt.Sprintf(
+		return check.Manual(report.ReasonStillStale, fmt.Sprintf(
 			"this pod replaced a stale one and is stale too, so recreating it does not help; restart the kubelet on %s, whose copy of the Node may be old, check its --node-ip, then delete the pod",
 			stale.node.Name)), true
 	}
 	if !c.ledger.Readable(string(stale.pod.Owner.UID)) {
-		return plan.Deferred(report.ReasonWaiting, "the ledger shard that paces its owner cannot be used"), true
+		return check.Deferred(report.ReasonWaiting, "the ledger shard that paces its owner cannot be used"), true
 	}
 	if c.limiterOf(stale.pod).view.unread {
-		return plan.Deferred(report.ReasonWaiting, "more owners have stale pods than one run reads, and it is not the turn of this one"), true
+		return check.Deferred(report.ReasonWaiting, "more owners have stale pods than one run reads, and it is not the turn of this one"), true
 	}
-	return plan.Verdict{}, false
+	return check.Verdict{}, false
 }
 
 // awaited counts the replacements that are not Ready yet, on nodes in scope.
-func (c *podCheck) awaited() plan.Awaited {
+func (c *podCheck) awaited() check.Awaited {
 	count := 0
 	for _, l := range c.limiters {
 		inScope := 0
@@ -80,5 +80,7 @@ func (c *podCheck) awaited() plan.Awaited {
 		count += max(0, inScope-len(l.replacements.stillStale))
 	}
 	message := fmt.Sprintf("replacements that are not Ready yet: %d", count)
-	return plan.Awaited{Count: count, Warning: report.Notice{Code: report.NoticeReplacementUnready, Message: message}}
+	return check.Awaited{Count: count, Warning: report.Notice{Code: report.NoticeReplacementUnready, Message: message}}
 }
+
+func (c *podCheck) Record() {}

@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
-	"github.com/nodemend/nodemend/job/internal/phrase"
-	"github.com/nodemend/nodemend/job/internal/track"
+	"github.com/nodemend/nodemend/job/internal/ledger/track"
+	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -138,7 +138,7 @@ func (l *limiter) blocker() string {
 	case oldest.Node == "":
 		state = "not scheduled"
 	case oldest.Waiting != "":
-		state = phrase.Clip(oldest.Waiting, maxWaitingReason)
+		state = text.Clip(oldest.Waiting, maxWaitingReason)
 	}
 	return fmt.Sprintf("pod %s (%s)", oldest.Name, state)
 }

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/parallel"
-	"github.com/nodemend/nodemend/job/internal/plan"
 )
 
 // A view of an owner frees slots, so it must be newer than every eviction:
@@ -60,7 +60,7 @@ type awaiter interface {
 }
 
 // sourceOf makes the check the one source of all its limiters.
-func sourceOf(a awaiter) plan.Source {
+func sourceOf(a awaiter) check.Source {
 	if owners := a.awaited(); len(owners) > 0 {
 		return owners[0].check
 	}
@@ -68,7 +68,7 @@ func sourceOf(a awaiter) plan.Source {
 }
 
 // Refresh looks for the replacements that the limiters wait for.
-func (c *podCheck) Refresh(ctx context.Context, limiters []plan.Limiter) error {
+func (c *podCheck) Refresh(ctx context.Context, limiters []check.Limiter) error {
 	var owners []*limiter
 	seen := map[*limiter]bool{}
 	for _, waiting := range limiters {

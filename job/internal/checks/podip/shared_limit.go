@@ -3,7 +3,7 @@ package podip
 import (
 	"fmt"
 
-	"github.com/nodemend/nodemend/job/internal/plan"
+	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -27,7 +27,7 @@ func (s *sharedLimit) out() (slots, notReady int) {
 	return slots, notReady
 }
 
-func (s *sharedLimit) Allows(fix *plan.Fix, starting int) bool {
+func (s *sharedLimit) Allows(fix *check.Fix, starting int) bool {
 	e := evictionOf(fix)
 	slots, notReady := s.out()
 	switch {
@@ -39,9 +39,9 @@ func (s *sharedLimit) Allows(fix *plan.Fix, starting int) bool {
 	return slots+starting < s.limit()
 }
 
-func (s *sharedLimit) Awaited() plan.Source { return sourceOf(s) }
+func (s *sharedLimit) Awaited() check.Source { return sourceOf(s) }
 
-func (s *sharedLimit) Verdict(*plan.Fix) plan.Verdict {
+func (s *sharedLimit) Verdict(*check.Fix) check.Verdict {
 	for _, l := range s.owners {
 		if late := l.lateSlot(); late != nil {
 			return l.lateVerdict(late)
@@ -51,5 +51,5 @@ func (s *sharedLimit) Verdict(*plan.Fix) plan.Verdict {
 	if _, notReady := s.out(); notReady > 0 {
 		detail += fmt.Sprintf(", and those that are not Ready count: %d", notReady)
 	}
-	return plan.Deferred(report.ReasonMaxUnavailable, detail)
+	return check.Deferred(report.ReasonMaxUnavailable, detail)
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/address"
 	"github.com/nodemend/nodemend/job/internal/cluster"
-	"github.com/nodemend/nodemend/job/internal/track"
+	"github.com/nodemend/nodemend/job/internal/ledger/track"
 )
 
 // Pacing counts slots. For every kind of owner:

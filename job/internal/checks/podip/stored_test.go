@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/nodemend/nodemend/job/internal/address"
-	"github.com/nodemend/nodemend/job/internal/ledger/ledgertest"
+	"github.com/nodemend/nodemend/job/internal/testing/ledgertest"
 )
 
 func TestStoredRecordsOpenWhole(t *testing.T) {

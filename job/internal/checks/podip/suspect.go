@@ -4,9 +4,9 @@ import (
 	"fmt"
 
 	"github.com/nodemend/nodemend/job/internal/address"
+	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
-	"github.com/nodemend/nodemend/job/internal/plan"
-	"github.com/nodemend/nodemend/job/internal/shell"
+	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -45,15 +45,15 @@ func (s suspect) howToCheck() string {
 	reader := s.environment.Reader
 	if reader.Init {
 		return "check that the init container used " + address.Of(s.node).String() +
-			shell.Sprintf(", as with: kubectl -n %s logs %s -c %s", s.pod.Namespace, s.pod.Name, reader.Container)
+			text.Command(", as with: kubectl -n %s logs %s -c %s", s.pod.Namespace, s.pod.Name, reader.Container)
 	}
 	return "check that it has " + address.Of(s.node).String() +
-		shell.Sprintf(" with: kubectl -n %s exec %s -c %s -- env", s.pod.Namespace, s.pod.Name, reader.Container)
+		text.Command(" with: kubectl -n %s exec %s -c %s -- env", s.pod.Namespace, s.pod.Name, reader.Container)
 }
 
 func (s suspect) whatToDo() string {
 	if s.pod.Mirror {
-		return "if not, or to end this warning, " + plan.RestartStaticPod
+		return "if not, or to end this warning, " + check.RestartStaticPod
 	}
-	return shell.Sprintf("if not, or to end this warning, select it with restart: on-move, or recreate it: kubectl -n %s delete pod %s", s.pod.Namespace, s.pod.Name)
+	return text.Command("if not, or to end this warning, select it with restart: on-move, or recreate it: kubectl -n %s delete pod %s", s.pod.Namespace, s.pod.Name)
 }

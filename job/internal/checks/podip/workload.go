@@ -3,8 +3,8 @@ package podip
 import (
 	"slices"
 
+	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
-	"github.com/nodemend/nodemend/job/internal/plan"
 	"github.com/nodemend/nodemend/job/internal/policy"
 )
 
@@ -126,14 +126,14 @@ func (w *workloadPods) awaited() (owners []*limiter) {
 }
 
 // limitersOf returns all that must allow a pod's eviction, with the one that counts its slots last.
-func (c *podCheck) limitersOf(stale stalePod) []plan.Limiter {
-	limiters := []plan.Limiter{c.limiterOf(stale.pod)}
+func (c *podCheck) limitersOf(stale stalePod) []check.Limiter {
+	limiters := []check.Limiter{c.limiterOf(stale.pod)}
 	if stale.choice.Entry == nil {
 		return limiters
 	}
 	w := c.workloads[stale.choice.Entry.Name]
 	if w.order != nil {
-		limiters = slices.Insert(limiters, 0, plan.Limiter(w.order))
+		limiters = slices.Insert(limiters, 0, check.Limiter(w.order))
 	}
 	if w.shared != nil {
 		limiters = append(limiters, w.shared)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nodemend/nodemend/job/internal/nearest"
+	"github.com/nodemend/nodemend/job/internal/text"
 )
 
 // Entry is one key of a mapping, with its value.
@@ -126,7 +126,7 @@ func (m Mapping) Allow(known ...string) error {
 		if slices.Contains(known, entry.Key) || errs.IsFull() {
 			continue
 		}
-		if meant, ok := nearest.Name(entry.Key, known); ok {
+		if meant, ok := text.Nearest(entry.Key, known); ok {
 			errs.Add(entry.Errorf("unknown field %.80q; did you mean %q?", entry.Key, meant))
 		} else {
 			errs.Add(entry.Errorf("unknown field %.80q; the fields here are %s", entry.Key, strings.Join(known, ", ")))

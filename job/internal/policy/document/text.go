@@ -5,7 +5,7 @@ import (
 	"io"
 	"unicode/utf8"
 
-	"github.com/nodemend/nodemend/job/internal/textfile"
+	"github.com/nodemend/nodemend/job/internal/text"
 )
 
 var newline = []byte("\n")
@@ -20,7 +20,7 @@ func readText(file io.Reader) ([]byte, error) {
 	if len(content) > MaxBytes {
 		return nil, errorAt(0, "the file is larger than the limit of %d MiB", MaxBytes/mebibyte)
 	}
-	text, err := textfile.Decode(content)
+	text, err := text.Decode(content)
 	if err != nil {
 		return nil, err
 	}

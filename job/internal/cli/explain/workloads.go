@@ -1,0 +1,206 @@
+package explain
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/config"
+	"github.com/nodemend/nodemend/job/internal/pods"
+	"github.com/nodemend/nodemend/job/internal/policy"
+	"github.com/nodemend/nodemend/report"
+)
+
+// Workload is the live pods of one controller that are selected in the same way.
+type Workload struct {
+	Namespace string `json:"namespace"`
+	// Name is such as "DaemonSet/cilium", "StaticPod/etcd", or "Pod/debug" for one without a controller.
+	Name string `json:"workload"`
+	Pods int    `json:"pods"`
+	// Stale is null if the nodes could not be read.
+	Stale *int `json:"stale"`
+	// Selected is null if nothing selects the pods.
+	Selected *Selected `json:"selected"`
+	// Held is why no stale pod of it would be removed, even if it is selected.
+	Held   report.Reason `json:"held,omitempty"`
+	Pace   *Pace         `json:"pace,omitempty"`
+	Budget Budget        `json:"budget"`
+	// Entry is a line of "workloads" that would select it.
+	Entry string `json:"entry,omitempty"`
+}
+
+type groupKey struct {
+	namespace, name string
+	selected        Selected
+	held            report.Reason
+}
+
+// group is all that is kept of a workload's pods while they stream by.
+type group struct {
+	first       *cluster.Pod
+	choice      pods.Choice
+	pods, stale int
+	candidate   Candidate
+	budgets     []*budget
+	overlap     bool
+}
+
+// survey is one list of pods.
+type survey struct {
+	*Explainer
+	selects *pods.Selection
+	// budgets is nil if they could not be read.
+	budgets map[string][]*budget
+	groups  map[groupKey]*group
+	// ofOwner and ofEntry count the selected pods, as the limiters do.
+	ofOwner map[types.UID]int
+	ofEntry map[*policy.Workload]int
+}
+
+// survey lists the pods of a namespace, or of all.
+func (e *Explainer) survey(ctx context.Context, namespace string) (*survey, error) {
+	s := &survey{
+		Explainer: e, selects: e.selection(),
+		groups: map[groupKey]*group{}, ofOwner: map[types.UID]int{}, ofEntry: map[*policy.Workload]int{},
+	}
+	var err error
+	s.budgets, err = listBudgets(ctx, e.Handle.Client, namespace)
+	e.Header.CouldNotRead("the disruption budgets", err)
+	return s, e.Handle.Client.ListPods(ctx, namespace, cluster.Filter{}, s.add)
+}
+
+func (s *survey) add(full *corev1.Pod) {
+	pod := cluster.ProjectPod(full)
+	if !pod.Live() {
+		return
+	}
+	budgets := countIn(s.budgets[pod.Namespace], full)
+	choice := s.selects.Of(full)
+	if choice.Selected {
+		s.ofOwner[pod.Owner.UID]++
+		s.ofEntry[choice.Entry]++
+	}
+	if !dependsOnAddress(pod, choice) || !s.Handle.Scope.IncludesName(pod.Node) {
+		return
+	}
+
+	key := s.keyOf(full, pod, choice)
+	g := s.groups[key]
+	if g == nil {
+		kind, name, _ := strings.Cut(key.name, "/")
+		ref := cluster.Resource{Kind: kind}.Named(pod.Namespace, name)
+		g = &group{first: pod, choice: choice, candidate: Candidate{Ref: ref, Labels: maps.Clone(full.Labels)}}
+		s.groups[key] = g
+	}
+	g.pods++
+	maps.DeleteFunc(g.candidate.Labels, func(name, value string) bool {
+		other, found := full.Labels[name]
+		return !found || other != value
+	})
+	g.overlap = g.overlap || len(budgets) > 1
+	for _, b := range budgets {
+		if !slices.Contains(g.budgets, b) {
+			g.budgets = append(g.budgets, b)
+		}
+	}
+	s.countIfStale(g, pod)
+}
+
+func (s *survey) countIfStale(g *group, pod *cluster.Pod) {
+	node := s.Handle.Scope.Listed().Find(pod.Node)
+	switch {
+	case node == nil:
+	case g.choice.Selected && s.Checks[report.CheckPodIP].State == report.StateRan:
+		if s.StalePods[types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name}] {
+			g.stale++
+		}
+	default:
+		inStatus, inEnvironment := s.Unselected.Lost(pod, node)
+		if len(inStatus)+len(inEnvironment) > 0 {
+			g.stale++
+			g.candidate.StaleInEnvironment = g.candidate.StaleInEnvironment || len(inStatus) == 0
+		}
+	}
+}
+
+func dependsOnAddress(pod *cluster.Pod, choice pods.Choice) bool {
+	return pod.HostNetwork || len(pod.AddressReaders) > 0 || choice != pods.Choice{}
+}
+
+func (s *survey) keyOf(full *corev1.Pod, pod *cluster.Pod, choice pods.Choice) groupKey {
+	held, _ := s.Evictions.Hold(pod, choice)
+	return groupKey{namespace: pod.Namespace, name: workloadName(pod), selected: s.selectedBy(full, choice), held: held}
+}
+
+// workloadName gives the copies of a static pod one name: the kubelet adds its node's to each.
+func workloadName(pod *cluster.Pod) string {
+	if pod.Mirror {
+		return "StaticPod/" + strings.TrimSuffix(pod.Name, "-"+pod.Node)
+	}
+	return cmp.Or(pod.Workload(), "Pod/"+pod.Name)
+}
+
+func matchingSelector(selector config.PodSelector, podLabels labels.Set) string {
+	for _, part := range selector.Selectors {
+		if part.Matches(podLabels) {
+			return part.String()
+		}
+	}
+	return selector.String()
+}
+
+func (s *survey) sortedKeys() []groupKey {
+	return slices.SortedFunc(maps.Keys(s.groups), func(a, b groupKey) int {
+		return cmp.Or(cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.name, b.name),
+			cmp.Compare(a.selected.String(), b.selected.String()), cmp.Compare(a.held, b.held))
+	})
+}
+
+// entries returns the lines that select what nothing does, and an eviction could heal.
+func (s *survey) entries() []string {
+	var candidates []*Candidate
+	for _, key := range s.sortedKeys() {
+		if key.selected == (Selected{}) && key.held == "" {
+			candidates = append(candidates, &s.groups[key].candidate)
+		}
+	}
+	return s.Unselected.Entries(candidates)
+}
+
+// workload follows [survey.entries].
+func (s *survey) workload(ctx context.Context, key groupKey) Workload {
+	g := s.groups[key]
+	w := Workload{Namespace: key.namespace, Name: key.name, Pods: g.pods, Held: key.held, Budget: s.budgetOf(g), Entry: g.candidate.Line}
+	if _, err := s.Handle.Scope.Nodes(ctx); err == nil {
+		w.Stale = &g.stale
+	}
+	if key.selected != (Selected{}) {
+		w.Selected = &key.selected
+	}
+	if g.choice.Selected && key.held == "" {
+		pace, err := s.Evictions.Pace(ctx, g.first, g.choice, s.ofOwner[g.first.Owner.UID], s.ofEntry[g.choice.Entry])
+		s.Header.CouldNotRead("the pace of "+key.name, err)
+		if err == nil {
+			w.Pace = &pace
+		}
+	}
+	return w
+}
+
+func (s *survey) budgetOf(g *group) Budget {
+	if s.budgets == nil {
+		return Budget{State: BudgetUnknown}
+	}
+	found := worstOf(g.budgets, g.overlap)
+	if s.PodAction == config.Delete && found.State != BudgetNone {
+		return Budget{State: BudgetIgnored, Names: found.Names, Why: "POD_ACTION is delete"}
+	}
+	return found
+}

@@ -1,0 +1,110 @@
+package trace
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"path"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+	"unicode/utf16"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodemend/nodemend/job/internal/text"
+)
+
+// WriteJSON writes the result as one line.
+func (r Result) WriteJSON(w io.Writer) error {
+	text, err := json.Marshal(r)
+	if err == nil {
+		_, err = fmt.Fprintln(w, escape(string(text)))
+	}
+	return err
+}
+
+// WriteText writes the result for people.
+func (r Result) WriteText(w io.Writer) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	row := func(cells ...string) {
+		for i, cell := range cells {
+			cells[i] = escape(cell)
+		}
+		_, _ = fmt.Fprintln(table, strings.Join(cells, "\t"))
+	}
+
+	if r.Node != "" {
+		row(fmt.Sprintf("Node %s has lost %s.", r.Node, r.Addresses))
+		row()
+	}
+	for _, holder := range r.Holders {
+		row(holder.Resource + " " + path.Join(holder.Namespace, holder.Name))
+		for _, field := range holder.Fields {
+			row("  "+field.Addresses.String(), field.place())
+		}
+	}
+	if len(r.Holders) > 0 {
+		row()
+	}
+	row(fmt.Sprintf("Found %s in %s. Searched %s of %s.", r.Addresses, text.Count(len(r.Holders), "object"),
+		text.Count(r.Searched.Objects, "object"), text.Count(r.Searched.Kinds, "kind")))
+	if len(r.Skipped) > 0 {
+		row("Never searched: " + strings.Join(r.Skipped, ", ") + ".")
+	}
+	if !r.Complete {
+		row()
+		row("The search is incomplete. These could not be listed:")
+		for _, line := range gapLines(r.NotSearched) {
+			row("  " + line)
+		}
+	}
+	return table.Flush()
+}
+
+func (f Field) place() string {
+	switch {
+	case f.InKey:
+		return f.Path + ", in the key"
+	case f.Line > 0:
+		return f.Path + ", line " + strconv.Itoa(f.Line)
+	}
+	return f.Path
+}
+
+// gapLines has a line for each cause, since a caller with few rights is refused dozens of kinds.
+func gapLines(gaps []Gap) (lines []string) {
+	var causes []string
+	names := map[string][]string{}
+	for _, gap := range gaps {
+		cause := gap.Message
+		if metav1.StatusReason(gap.Reason) == metav1.StatusReasonForbidden {
+			cause = "forbidden to this account"
+		}
+		if names[cause] == nil {
+			causes = append(causes, cause)
+		}
+		names[cause] = append(names[cause], gap.Name)
+	}
+	for _, cause := range causes {
+		lines = append(lines, cause+": "+strings.Join(names[cause], ", "))
+	}
+	return lines
+}
+
+// escape keeps a name or a server's message from steering the terminal. It uses JSON's
+// escapes, so it also serves for the control characters that encoding/json leaves as they are.
+func escape(text string) string {
+	var escaped strings.Builder
+	for _, r := range text {
+		if unicode.IsPrint(r) {
+			escaped.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&escaped, `\u%04x`, unit)
+		}
+	}
+	return escaped.String()
+}

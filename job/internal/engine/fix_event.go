@@ -1,0 +1,81 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodemend/nodemend/job/internal/check"
+	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/text"
+	"github.com/nodemend/nodemend/report"
+)
+
+const (
+	maxNoteBytes = 1024
+	eventTimeout = 2 * time.Second
+)
+
+// EventRecorder leaves a trace of each fix on its object.
+type EventRecorder interface {
+	Record(ctx context.Context, fix *check.Fix, fixed []report.Finding) error
+}
+
+// NewEventRecorder creates Events directly: client-go's broadcaster is
+// asynchronous, and would lose them when the process ends.
+func NewEventRecorder(client *cluster.Client) EventRecorder { return eventRecorder{client} }
+
+type eventRecorder struct{ client *cluster.Client }
+
+func (r eventRecorder) Record(ctx context.Context, fix *check.Fix, fixed []report.Finding) error {
+	ctx, cancel := context.WithTimeout(ctx, eventTimeout)
+	defer cancel()
+	object := fix.Object
+	_, err := cluster.Create(ctx, r.client, cluster.Events.In(cmp.Or(object.Namespace, metav1.NamespaceDefault)), &eventsv1.Event{
+		ObjectMeta:          metav1.ObjectMeta{Name: cluster.Manager + "." + strings.ToLower(rand.Text())},
+		EventTime:           metav1.NewMicroTime(r.client.Now()),
+		ReportingController: "nodemend.io/" + string(fix.Check()),
+		ReportingInstance:   cluster.Manager,
+		Type:                corev1.EventTypeNormal,
+		Action:              "Mend",
+		Reason:              fix.Action,
+		Note:                eventNote(fixed),
+		Regarding: corev1.ObjectReference{
+			APIVersion: object.APIVersion(), Kind: object.Kind,
+			Namespace: object.Namespace, Name: object.Name, UID: object.UID,
+		},
+	})
+	return err
+}
+
+func eventNote(findings []report.Finding) string {
+	var parts []string
+	for _, finding := range findings {
+		parts = append(parts, fmt.Sprintf("%s: %s", finding.Code, finding.Message))
+		for _, change := range finding.Changes {
+			if change.To == nil {
+				parts = append(parts, fmt.Sprintf("removed %s %s", change.Field, change.Key))
+			} else {
+				parts = append(parts, fmt.Sprintf("set %s %s=%s", change.Field, change.Key, *change.To))
+			}
+		}
+	}
+	return text.Clip(strings.Join(parts, "; "), maxNoteBytes)
+}
+
+// warnOfEvent warns once: the cause is the same for every fix, and no reason to fail a run.
+func (e *Executor) warnOfEvent(err error) {
+	warned := slices.ContainsFunc(e.outcome.Warnings, func(n report.Notice) bool { return n.Code == report.NoticeEventFailed })
+	if err != nil && !warned {
+		warning := report.Notice{Code: report.NoticeEventFailed, Message: "a fix was made without its Event: " + err.Error()}
+		e.outcome.Warnings = append(e.outcome.Warnings, warning)
+	}
+}

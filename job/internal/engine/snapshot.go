@@ -1,0 +1,96 @@
+package engine
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/nodemend/nodemend/job/internal/check"
+	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/report"
+)
+
+// Snapshot is the cluster and the ledger as one pass has read and recorded them.
+// A run plans from it, and so does every command that says what a run would do.
+type Snapshot struct {
+	check.Handle
+	// Checks are those that could read all they need.
+	Checks map[report.CheckName]check.Check
+	// Errors say why the others could not.
+	Errors []error
+
+	session  *Session
+	options  Options
+	failed   []report.CheckName
+	warnings []report.Notice
+}
+
+// Observe reads the cluster, and brings the ledger up to it in memory. It writes nothing.
+func Observe(ctx context.Context, session *Session, options Options) *Snapshot {
+	s := &Snapshot{
+		Handle: session.NewHandle(options.Nodes), Checks: map[report.CheckName]check.Check{},
+		session: session, options: options,
+	}
+	for _, definition := range options.Checks {
+		s.Stamps[checkStamp+string(definition.Name)] = s.Client.Now()
+		s.Checks[definition.Name] = definition.New(s.Handle)
+	}
+	s.eachCheck(func(c check.Check) error {
+		if early, isEarly := c.(check.EarlyObserver); isEarly {
+			return early.ObserveBeforeNodes(ctx)
+		}
+		return nil
+	})
+	// What else a check reads depends on which nodes have moved, so the addresses are recorded first.
+	if slices.ContainsFunc(options.Checks, listsNodes) {
+		s.recordAddresses(ctx)
+	}
+	s.eachCheck(func(c check.Check) error { return c.Observe(ctx) })
+	s.eachCheck(func(c check.Check) error {
+		c.Record()
+		return nil
+	})
+	return s
+}
+
+func listsNodes(definition check.Definition) bool {
+	return slices.ContainsFunc(definition.Needs, func(p cluster.Permission) bool {
+		return p.On.Resource == cluster.Nodes && p.Verb == cluster.VerbList
+	})
+}
+
+// eachCheck drops the checks for which the step fails. The others go on.
+func (s *Snapshot) eachCheck(step func(check.Check) error) {
+	for _, definition := range s.options.Checks {
+		c, alive := s.Checks[definition.Name]
+		if !alive {
+			continue
+		}
+		if err := step(c); err != nil {
+			s.Errors = append(s.Errors, err)
+			s.failed = append(s.failed, definition.Name)
+			delete(s.Checks, definition.Name)
+		}
+	}
+}
+
+// Plans are what each check makes of a snapshot.
+type Plans map[report.CheckName]check.Plan
+
+// inOrder yields the plans by the names of their checks.
+func (p Plans) inOrder(yield func(report.CheckName, check.Plan) bool) {
+	for _, name := range slices.Sorted(maps.Keys(p)) {
+		if !yield(name, p[name]) {
+			return
+		}
+	}
+}
+
+// Plan makes no request, and leaves the snapshot as it is.
+func (s *Snapshot) Plan() Plans {
+	plans := Plans{}
+	for name, c := range s.Checks {
+		plans[name] = c.Plan()
+	}
+	return plans
+}
