@@ -24,7 +24,7 @@ type Loaded struct {
 	TimeoutSet, MaxFixesSet bool
 	// Flags are the names of those that were given, such as "nodes".
 	Flags []string
-	// Warnings name the NODEMEND_ variables that are not settings, and a SETTLE that was shortened.
+	// Warnings name the NODEMEND_ variables that are not settings.
 	Warnings []report.Notice
 }
 
@@ -53,6 +53,7 @@ func loadOver(args []string, knownChecks []report.CheckName, job *Job) (Loaded, 
 	loaded := Loaded{Args: operands, Help: line.help, Version: line.version, Warnings: warnings}
 	loaded.Flags = slices.Sorted(maps.Keys(line.values))
 
+	var settleSet bool
 	fields := reflect.ValueOf(&loaded.Settings).Elem()
 	for _, s := range allSettings() {
 		field := fields.FieldByIndex(s.Index)
@@ -81,10 +82,11 @@ func loadOver(args []string, knownChecks []report.CheckName, job *Job) (Loaded, 
 		}
 		field.Set(value)
 		loaded.OutputSet = loaded.OutputSet || s.Name == "Output"
+		settleSet = settleSet || s.Name == "Settle"
 		loaded.TimeoutSet = loaded.TimeoutSet || s.Name == "Timeout"
 		loaded.MaxFixesSet = loaded.MaxFixesSet || s.Name == "MaxFixes"
 	}
-	errs = append(errs, loaded.fitSettle())
+	errs = append(errs, loaded.fitSettle(settleSet))
 	return loaded, errors.Join(errs...)
 }
 

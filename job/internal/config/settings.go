@@ -43,14 +43,13 @@ type Settings struct {
 	Namespace  string `group:"cluster" arg:"NAME" format:"namespace" short:"n" target:"true" installed:"fallback" restrains:"true" help:"The namespace that holds the Lease and the ledger. Without it: the pod's own, else nodemend."`
 	Installed  bool   `group:"cluster" flagonly:"true" default:"false" help:"Take the settings and the policy from the installed CronJob. Flags override them. It is the default for explain, trace, history and backup, and for the kubectl plugin."`
 
-	Checks        []report.CheckName `group:"run" arg:"NAMES" default:"pod-ip,node-metadata,node-address" join:"," installed:"always" compared:"true" restrains:"true" help:"The checks to run, separated by commas. Also: namespace-policy, tenant-network, netbird-routes."`
-	DryRun        bool               `group:"run" default:"false" target:"true" installed:"fallback" restrains:"true" help:"Report what would be fixed, and write nothing."`
-	Nodes         glob.List          `group:"run" arg:"NAMES" join:"," installed:"fallback" compared:"true" restrains:"true" help:"Fix only these nodes: names or globs, separated by commas."`
-	NodeSelector  Selector           `group:"run" arg:"SELECTOR" join:"," installed:"fallback" compared:"true" restrains:"true" help:"Fix only the nodes that this label selector matches."`
-	UntilClean    bool               `group:"run" default:"false" help:"Until the timeout: wait for the Lease, then repeat the run until nothing is deferred and every replacement is Ready."`
-	Settle        time.Duration      `group:"run" arg:"DURATION" default:"0s" min:"0s" max:"24h" help:"With --until-clean: succeed only after the cluster has stayed clean for this long. It must be shorter than the timeout."`
-	ShortenSettle bool               `group:"run" default:"false" help:"Cut --settle to half of the timeout if it is longer, with a warning."`
-	FailOnDrift   bool               `group:"run" default:"false" help:"Exit 3 when something is left unfixed, or another run held the Lease."`
+	Checks       []report.CheckName `group:"run" arg:"NAMES" default:"pod-ip,node-metadata,node-address" join:"," installed:"always" compared:"true" restrains:"true" help:"The checks to run, separated by commas. Also: namespace-policy, tenant-network, netbird-routes."`
+	DryRun       bool               `group:"run" default:"false" target:"true" installed:"fallback" restrains:"true" help:"Report what would be fixed, and write nothing."`
+	Nodes        glob.List          `group:"run" arg:"NAMES" join:"," installed:"fallback" compared:"true" restrains:"true" help:"Fix only these nodes: names or globs, separated by commas."`
+	NodeSelector Selector           `group:"run" arg:"SELECTOR" join:"," installed:"fallback" compared:"true" restrains:"true" help:"Fix only the nodes that this label selector matches."`
+	UntilClean   bool               `group:"run" default:"false" help:"Until the timeout: wait for the Lease, then repeat the run until nothing is deferred and every replacement is Ready."`
+	Settle       time.Duration      `group:"run" arg:"DURATION" min:"0s" max:"24h" help:"With --until-clean: succeed only after the cluster has stayed clean for this long. Without it: 90s, or half of a shorter timeout."`
+	FailOnDrift  bool               `group:"run" default:"false" help:"Exit 3 when something is left unfixed, or another run held the Lease."`
 
 	PodSelector    PodSelector `group:"pods" arg:"SELECTORS" default:"nodemend.io/repair=true;operator.tigera.io/host-networked=true" join:";" installed:"always" compared:"true" restrains:"true" help:"The hostNetwork pods to check: label selectors with ; between alternatives, or * for all of them."`
 	PodAction      PodAction   `group:"pods" default:"evict" oneof:"evict|delete" installed:"always" compared:"true" restrains:"true" help:"How to remove a stale pod. Eviction honours disruption budgets; deletion does not."`
