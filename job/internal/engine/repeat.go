@@ -19,28 +19,29 @@ const (
 
 // repeat serves UNTIL_CLEAN. It returns the fixes of all passes with what the last one left open.
 func (r *run) repeat(last PassResult) PassResult {
+	clock := r.session.Client.Clock
 	wait := settling{period: r.options.Settle}
-	wait.observe(last.state(), time.Now(), time.Now())
+	wait.observe(last.state(), clock.Now(), clock.Now())
 	fixed := last.takeFixed()
 	// A list that fails from the start, as without a permission, is not worth waiting for.
 	again := last.unfinished() || !wait.settled() && !last.listFailed()
 	rest := shortestRest
-	lastPush := time.Now()
+	lastPush := clock.Now()
 	for number := 1; ; number++ {
 		r.session.NotePass(len(last.Errors) > 0 || last.has(report.OutcomeFailed))
-		if time.Since(lastPush) > time.Minute && len(last.Errors) == 0 && r.tellsSinks() {
-			lastPush = time.Now()
-			r.options.Sinks.PushSuccess(r.until.work, time.Now())
+		if clock.Now().Sub(lastPush) > time.Minute && len(last.Errors) == 0 && r.tellsSinks() {
+			lastPush = clock.Now()
+			r.options.Sinks.PushSuccess(r.until.work, clock.Now())
 		}
 		r.options.Log.Info("progress", "pass", number, "fixed", len(fixed), "open", len(last.Findings), "awaitingReady", last.awaitedCount())
 		if !again || r.mustStop(last) {
 			break
 		}
-		if !parallel.Sleep(r.until.work, wait.shorten(rest, time.Now())) {
+		if !clock.Sleep(r.until.work, wait.shorten(rest, clock.Now())) {
 			break
 		}
 
-		started := time.Now()
+		started := clock.Now()
 		next := runPass(r.until, r.session, r.options)
 		if next.listFailed() && r.until.work.Err() != nil {
 			// Time ran out during its lists, so the pass before has the latest view.
@@ -48,7 +49,7 @@ func (r *run) repeat(last PassResult) PassResult {
 			last.news = append(last.news, next.news...)
 			break
 		}
-		wait.observe(next.state(), started, time.Now())
+		wait.observe(next.state(), started, clock.Now())
 		newlyFixed := next.takeFixed()
 		fixed = append(fixed, newlyFixed...)
 		rest = min(2*rest, longestRest)

@@ -64,7 +64,7 @@ type Lease struct {
 func Acquire(ctx context.Context, client *cluster.Client, wait time.Duration) (*Lease, error) {
 	host, _ := os.Hostname() // only a courtesy to whoever finds the Lease held
 	l := &Lease{client: client, identity: host + "_" + rand.Text()[:10]}
-	giveUp := time.Now().Add(wait)
+	giveUp := client.Clock.Now().Add(wait)
 	var held *HeldError
 	for {
 		switch err := l.tryAcquire(ctx); {
@@ -77,7 +77,7 @@ func Acquire(ctx context.Context, client *cluster.Client, wait time.Duration) (*
 		default:
 			return nil, err
 		}
-		if time.Now().After(giveUp) || !parallel.Sleep(ctx, retryInterval) {
+		if client.Clock.Now().After(giveUp) || !client.Clock.Sleep(ctx, retryInterval) {
 			return nil, held
 		}
 	}

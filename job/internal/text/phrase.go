@@ -1,4 +1,4 @@
-// Package text holds the pieces that messages for people are made of.
+// Package text holds the pieces that messages are made of, and makes text safe to come in and to go out.
 package text
 
 import (
@@ -39,3 +39,11 @@ func List(items []string) string {
 
 // Object names what a finding is about, as in "Pod default/web".
 func Object(f report.Finding) string { return f.Kind + " " + path.Join(f.Namespace, f.Name) }
+
+// Some names at most limit items, as in "a, b and 3 more".
+func Some(items []string, limit int) string {
+	if len(items) <= limit {
+		return List(items)
+	}
+	return strings.Join(items[:limit], ", ") + " and " + strconv.Itoa(len(items)-limit) + " more"
+}

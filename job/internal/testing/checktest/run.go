@@ -8,6 +8,7 @@ import (
 
 	"github.com/nodemend/nodemend/deploy/lab"
 	"github.com/nodemend/nodemend/deploy/lab/labtest"
+	"github.com/nodemend/nodemend/job/internal/parallel"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -32,7 +33,7 @@ func (s *Scene) Command(args ...string) Output {
 // Invoke runs nodemend without collecting its requests, so several may run at once.
 func (s *Scene) Invoke(ctx context.Context, args ...string) Output {
 	var stdout, stderr bytes.Buffer
-	exit := s.Main(ctx, slices.Concat(s.Flags, args), &stdout, &stderr)
+	exit := s.Main(parallel.WithClock(ctx, &skippingClock{}), slices.Concat(s.Flags, args), &stdout, &stderr)
 	return Output{Exit: exit, Stdout: stdout.String(), Stderr: stderr.String()}
 }
 
