@@ -28,6 +28,7 @@ const (
 	Account = "system:serviceaccount:" + Namespace + ":" + serviceAccount
 
 	serviceAccount = "nodemend"
+	adminName      = "admin"
 	toolsModule    = "deploy/lab/tools"
 	// waitTimeout bounds every wait. It is generous because it is only spent on a failure.
 	waitTimeout = 2 * time.Minute
@@ -67,12 +68,15 @@ type Cluster struct {
 	// Dir holds the cluster's files and the servers' logs until Stop.
 	Dir string
 
-	options   Options
-	root      string
-	dynamic   dynamic.Interface
-	servers   []server
-	removeDir func()
-	stopOnce  sync.Once
+	options Options
+	root    string
+	dynamic dynamic.Interface
+	servers []server
+	// release removes Dir, or gives a borrowed cluster back.
+	release  func()
+	stopOnce sync.Once
+	// isReset is set if the latest Reset succeeded.
+	isReset bool
 
 	mu      sync.Mutex
 	changes []undo
@@ -118,7 +122,7 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	const attempts = 3 // Another process can take a free port before our server binds it.
 	for attempt := 1; ; attempt++ {
 		c := &Cluster{options: options, root: root, Kubectl: programs.Kubectl}
-		if c.Dir, c.removeDir, err = proc.TempDir("nodemend-lab-"); err != nil {
+		if c.Dir, c.release, err = proc.TempDir("nodemend-lab-"); err != nil {
 			return nil, err
 		}
 		if err = c.boot(ctx, programs); err == nil {
@@ -156,7 +160,7 @@ func (c *Cluster) Stop() {
 		for _, s := range slices.Backward(c.servers) {
 			s.process.Kill()
 		}
-		c.removeDir()
+		c.release()
 	})
 }
 

@@ -41,9 +41,13 @@ func (c *Cluster) createCredentials(url string) error {
 		Host: url, BearerToken: token, TLSClientConfig: rest.TLSClientConfig{CAData: certificate},
 		QPS: -1, WarningHandler: rest.NoWarnings{},
 	}
-	if c.AdminKubeconfig, err = c.WriteKubeconfig("admin", c.AdminConfig); err != nil {
+	if c.AdminKubeconfig, err = c.WriteKubeconfig(adminName, c.AdminConfig); err != nil {
 		return err
 	}
+	return c.connectAdmin()
+}
+
+func (c *Cluster) connectAdmin() (err error) {
 	// The server names a writer after its user agent, which would be the test's binary.
 	admin := rest.CopyConfig(c.AdminConfig)
 	admin.UserAgent = adminManager

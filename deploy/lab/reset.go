@@ -57,6 +57,7 @@ var (
 // Grant, Revoke, Apply and InstallCRD, and deletes all nodes, pods, workloads, budgets,
 // services and events, and the Leases and ConfigMaps in [Namespace]. Namespaces stay.
 func (c *Cluster) Reset(ctx context.Context) error {
+	c.isReset = false
 	if err := c.undoChanges(ctx); err != nil {
 		return fmt.Errorf("reset: %w", err)
 	}
@@ -69,6 +70,7 @@ func (c *Cluster) Reset(ctx context.Context) error {
 			return fmt.Errorf("reset: %w", err)
 		}
 	}
+	c.isReset = true
 	return nil
 }
 

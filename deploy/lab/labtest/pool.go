@@ -3,6 +3,7 @@ package labtest
 import (
 	"context"
 	"flag"
+	"os"
 	"sync"
 	"testing"
 
@@ -68,7 +69,13 @@ func takeIdle() *lab.Cluster {
 
 func startCluster(t testing.TB) *lab.Cluster {
 	t.Helper()
-	cluster, err := lab.Start(t.Context(), lab.Options{Lean: true})
+	var cluster *lab.Cluster
+	var err error
+	if lender := os.Getenv(lab.LenderVariable); lender != "" {
+		cluster, err = lab.Borrow(lender)
+	} else {
+		cluster, err = lab.Start(t.Context(), lab.Options{Lean: true})
+	}
 	if err != nil {
 		t.Fatal("the lab did not start:", err)
 	}
