@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/checks/nodemeta"
 	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/engine"
@@ -36,7 +35,9 @@ func printBackup(ctx context.Context, inv *invocation) error {
 	if s.NeverRan() && s.Ledger.Damage() == nil {
 		return errors.New("there is nothing to back up: " + neverRanIn(s.Client.Namespace))
 	}
-	backup, err := nodemeta.TakeBackup(s.NewHandle(check.NodeFilter{}))
+	// Without a check the snapshot is the ledger alone, so a backup works while the nodes cannot be listed.
+	snapshot := engine.Observe(ctx, s, engine.Options{})
+	backup, err := nodemeta.TakeBackup(snapshot.Handle)
 	if err != nil {
 		return err
 	}

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 
+	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/checks/nodemeta"
 	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/engine"
 	"github.com/nodemend/nodemend/job/internal/policy"
+	"github.com/nodemend/nodemend/report"
 )
 
 var exportCommand = command{
@@ -37,7 +39,11 @@ func export(ctx context.Context, inv *invocation) error {
 	case s.NeverRan():
 		inv.log.Warn("exporting living nodes only: " + neverRanIn(s.Client.Namespace))
 	}
-	exported, err := nodemeta.Export(ctx, s.NewHandle(inv.nodeFilter()), inv.operands, ownedOnly)
+	snapshot := engine.Observe(ctx, s, engine.Options{Checks: []check.Definition{nodemeta.Define(nodemeta.Options{})}, Nodes: inv.nodeFilter()})
+	if len(snapshot.Errors) > 0 {
+		return errors.Join(append(snapshot.Errors, s.Ledger.Damage())...)
+	}
+	exported, err := nodemeta.Export(snapshot.Checks[report.CheckNodeMetadata], inv.operands, ownedOnly)
 	// It is printed even beside a damaged shard: the living nodes' keys are what someone would rescue.
 	if err == nil {
 		err = policy.Write(inv.stdout, exported)

@@ -11,12 +11,11 @@ import (
 // acceptedFor is how long an acceptance lasts while runs load only other digests.
 const acceptedFor = 24 * time.Hour
 
-// loadDigest takes back the acceptances that have lapsed, and notes that this run has loaded the digest, which may be empty.
+// lapsedDigests returns those whose acceptance ends when this run loads that one, which may be empty.
 // One reading of the clock is enough here: a wrong one costs at most an approval.
-func (c *metadataCheck) loadDigest(loaded string) {
-	table := digestRecords(c.ledger)
-	all := table.All()
-	loadedLapsed := false
+func (c *metadataCheck) lapsedDigests(loaded string) map[string]digestRecord {
+	all := digestRecords(c.ledger).All()
+	lapsed := map[string]digestRecord{}
 	for digest, known := range all {
 		if !known.Accepted || digest == c.options.Approve {
 			continue
@@ -24,13 +23,20 @@ func (c *metadataCheck) loadDigest(loaded string) {
 		replaced := loaded != "" && loaded != digest || wasReplaced(digest, all, c.stamps)
 		lastUsed := slices.MaxFunc([]time.Time{known.At, c.stamps.Digest(digest)}, time.Time.Compare)
 		if replaced && c.now.Sub(lastUsed).Abs() > acceptedFor {
-			known.Accepted = false
-			_ = table.Put(digest, known) // the run reports a damaged shard
-			loadedLapsed = loadedLapsed || digest == loaded
+			lapsed[digest] = known
 		}
 	}
+	return lapsed
+}
+
+// loadDigest takes back the acceptances that have lapsed, and notes that this run has loaded the digest.
+func (c *metadataCheck) loadDigest(loaded string) {
+	lapsed := c.lapsedDigests(loaded)
+	for digest, known := range lapsed {
+		_ = digestRecords(c.ledger).Put(digest, digestRecord{At: known.At}) // the run reports a damaged shard
+	}
 	// If the lapse is not saved, the next run must come to the same conclusion.
-	if loaded != "" && !loadedLapsed {
+	if _, loadedLapsed := lapsed[loaded]; loaded != "" && !loadedLapsed {
 		c.stamps.SetDigest(loaded, c.now)
 	}
 }

@@ -49,6 +49,8 @@ type loadingCheck struct {
 	backup *Backup
 	marks  ledger.Table[loadedMark]
 	told   *bool
+	// outcome is what Record has to tell of the load.
+	outcome check.Plan
 }
 
 // Observe fails on any damage, so that nothing is loaded in part.
@@ -67,6 +69,12 @@ func (c *loadingCheck) Observe(ctx context.Context) error {
 type loadCounts struct{ present, waiting, unchanged int }
 
 func (c *loadingCheck) Plan() check.Plan {
+	p := c.metadataCheck.Plan()
+	p.Add(c.outcome)
+	return p
+}
+
+func (c *loadingCheck) Record() {
 	settingsNote := c.adoptSettings()
 	c.expireMarks()
 
@@ -76,9 +84,10 @@ func (c *loadingCheck) Plan() check.Plan {
 	for _, name := range names {
 		changed[name], failures[name] = c.load(name)
 	}
-	p := c.metadataCheck.Plan()
+	c.metadataCheck.Record()
+	p := &c.outcome
 
-	// Counted only now, since planning drops departed nodes that are past the ledger's bounds.
+	// Counted only now, since recording drops departed nodes that are past the ledger's bounds.
 	var counts loadCounts
 	for _, name := range names {
 		_, recorded := c.records.Get(name)
@@ -99,7 +108,6 @@ func (c *loadingCheck) Plan() check.Plan {
 		*c.told = true
 		p.News = append(p.News, report.Notice{Code: report.NoticeBackupLoaded, Message: c.describe(counts) + settingsNote})
 	}
-	return p
 }
 
 // adoptSettings lets a cluster without a "remember" of its own go by the backup's, since it may not

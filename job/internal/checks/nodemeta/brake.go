@@ -90,7 +90,8 @@ func (c *metadataCheck) updateAcceptances() {
 func (c *metadataCheck) isAccepted() bool {
 	digest := c.policies.Digest()
 	known, _ := digestRecords(c.ledger).Get(digest)
-	return digest == "" || known.Accepted || digest == c.options.Approve
+	_, lapsed := c.lapsedDigests(digest)[digest]
+	return digest == "" || known.Accepted && !lapsed || digest == c.options.Approve
 }
 
 // evaluateBrake returns the verdict on disruptive edits if this version of the policy would

@@ -68,10 +68,12 @@ type metadataCheck struct {
 	requestWarnings []report.Notice
 	evictions       evictions
 
-	// Plan fills in these. brake is the verdict on disruptive edits, or nil.
-	machines  machines
-	brake     *check.Verdict
-	allowance allowance
+	// Record fills in these. brake is the verdict on disruptive edits, or nil.
+	machines machines
+	brake    *check.Verdict
+	open     []openNode
+	// asFound has, in a dry run, the nodes whose records the pass may change.
+	asFound map[string]decisionBasis
 }
 
 func newCheck(handle check.Handle, options Options) *metadataCheck {
@@ -86,6 +88,7 @@ func newCheck(handle check.Handle, options Options) *metadataCheck {
 		clock:    handle.Clock,
 		dryRun:   handle.DryRun,
 		options:  options,
+		asFound:  map[string]decisionBasis{},
 		records:  nodeRecords(handle.Ledger),
 	}
 	use := &annotationUse{check: c, newValues: map[string]bool{}}
@@ -94,7 +97,14 @@ func newCheck(handle check.Handle, options Options) *metadataCheck {
 }
 
 func (c *metadataCheck) Observe(ctx context.Context) error {
-	c.stampPolicies()
+	if err := c.observeRecords(ctx); err != nil {
+		return err
+	}
+	c.evictions = c.observeEvictions(ctx)
+	return nil
+}
+
+func (c *metadataCheck) observeRecords(ctx context.Context) error {
 	nodes, err := c.scope.Nodes(ctx)
 	if err != nil {
 		return err
@@ -103,12 +113,7 @@ func (c *metadataCheck) Observe(ctx context.Context) error {
 	c.now = c.client.Now()
 	c.missingPolicies = slices.DeleteFunc(c.stamps.RecentWith(policyStamp, c.now), c.policies.Has)
 	c.remember = currentRememberSettings(c.ledger, c.policies, c.missingPolicies)
-	if err := c.readRequest(); err != nil {
-		return err
-	}
-	c.updateAcceptances()
-	c.evictions = c.observeEvictions(ctx)
-	return nil
+	return c.readRequest()
 }
 
 // stampPolicies notes which policies are in use, so that a run without one of them can tell.

@@ -96,3 +96,9 @@ func wouldRestore(in nodeInput, restore restoreSet, rules matchedRules, holds ho
 		return e.cause == causeRestored && !after.has(e.key)
 	})
 }
+
+// isQuiet reports whether there is nothing to patch and nothing to report.
+func (d *decision) isQuiet() bool {
+	waiting := len(d.waiting.awaitingProviderID) + len(d.waiting.identityChanged)
+	return !d.renamed && len(d.edits)+len(d.held)+len(d.conflicts)+len(d.left)+waiting == 0
+}

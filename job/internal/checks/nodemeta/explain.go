@@ -20,6 +20,38 @@ type Explainer struct {
 	isOn bool
 }
 
+// ExplainerOf reads the node-metadata check of a dry run's snapshot: that of [Define], or of [Off].
+// found is false for nil, which is what the snapshot has if the nodes could not be listed.
+func ExplainerOf(observed check.Check) (e Explainer, found bool) {
+	switch c := observed.(type) {
+	case *metadataCheck:
+		return Explainer{check: c, isOn: true}, true
+	case offCheck:
+		return Explainer{check: c.metadataCheck}, true
+	}
+	return Explainer{}, false
+}
+
+// Off stands in for the check where CHECKS leaves it out. It reads the nodes and
+// their records for [ExplainerOf], and records and plans nothing.
+func Off() check.Definition {
+	definition := Define(Options{})
+	definition.New = func(handle check.Handle) check.Check { return offCheck{newCheck(handle, Options{})} }
+	return definition
+}
+
+type offCheck struct{ *metadataCheck }
+
+func (c offCheck) Observe(ctx context.Context) error {
+	err := c.observeRecords(ctx)
+	c.machines = indexMachines(c.ledger, c.nodes)
+	return err
+}
+
+func (offCheck) Record() {}
+
+func (offCheck) Plan() check.Plan { return check.Plan{} }
+
 // Explain must be used before the pass plans, while the records are as the last run left them.
 func Explain(ctx context.Context, handle check.Handle, isOn bool) (Explainer, error) {
 	c := newCheck(handle, Options{})
@@ -32,7 +64,7 @@ func Explain(ctx context.Context, handle check.Handle, isOn bool) (Explainer, er
 
 // Keys returns each key that the node has, in order.
 func (e Explainer) Keys(node *cluster.Node) []explain.Key {
-	in := e.check.inputFor(node)
+	in := e.check.inputAsFound(node)
 	holds := e.check.holdsFor(node)
 	rules := matchRules(in, classifyFormerNodes(&in).restorable, holds)
 	recorded := decide(in, holds).unpatched
@@ -119,7 +151,7 @@ var matchTexts = map[identityMatch]string{
 
 // Identity says how the node would be known again, and which earlier Nodes wait.
 func (e Explainer) Identity(node *cluster.Node) explain.Identity {
-	in := e.check.inputFor(node)
+	in := e.check.inputAsFound(node)
 	match := func(former nodeSnapshot, node *cluster.Node) identityMatch {
 		return matchIdentity(former, node, in.filter.ByName, in.kin.uuidShared)
 	}

@@ -1,7 +1,6 @@
 package nodemeta
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -17,14 +16,10 @@ import (
 
 // Export returns a policy that declares the restorable metadata of the named
 // nodes, or of all. With ownedOnly, it declares only what policies have set.
-func Export(ctx context.Context, handle check.Handle, names []string, ownedOnly bool) (policy.Policy, error) {
+// It reads the check of [Define] in a dry run's snapshot.
+func Export(observed check.Check, names []string, ownedOnly bool) (policy.Policy, error) {
 	exported := policy.Policy{Name: "exported"}
-	c := newCheck(handle, Options{})
-	err := c.Observe(ctx)
-	if err != nil {
-		return exported, err
-	}
-	c.remember.Disabled = false
+	c := observed.(*metadataCheck)
 
 	known := c.records.Names()
 	for _, node := range c.nodes {
@@ -49,7 +44,10 @@ func (c *metadataCheck) exportable(name string, ownedOnly bool) nodekey.Values {
 	maps.Copy(present, r.Left)
 	maps.Copy(present, r.Kept)
 	if node := c.nodes.Find(name); node != nil {
-		in := c.inputFor(node)
+		in := c.inputAsFound(node)
+		remember := c.remember
+		remember.Disabled = false
+		in.filter.rememberSettings = &remember
 		present = in.live.values()
 		r = in.record
 		r.recordKeys(&in, in.live, nil)

@@ -69,11 +69,8 @@ func (s *nodeSnapshot) leaves(key nodekey.Key, value string) bool {
 	return holdsValue(s.Left, key, value) || has(s.Left, key) && !hasValue(key)
 }
 
-// tellNotRestored names the keys that a restore leaves off, in the history and in a warning.
-func (c *metadataCheck) tellNotRestored(node string, left []leftKey, named int) []report.Notice {
-	if len(left) == 0 {
-		return nil
-	}
+// noteLeftOff puts the keys that a restore leaves off into the history.
+func (c *metadataCheck) noteLeftOff(node string, left []leftKey) {
 	var events []history.Event
 	for _, l := range left {
 		event := history.Event{Kind: history.NotRestored, Key: l.key, By: l.by, Detail: l.why}
@@ -83,5 +80,4 @@ func (c *metadataCheck) tellNotRestored(node string, left []leftKey, named int) 
 		events = append(events, event)
 	}
 	c.journal.Add(node, events...)
-	return []report.Notice{notRestoredWarning(node, left, named)}
 }

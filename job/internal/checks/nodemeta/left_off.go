@@ -97,8 +97,8 @@ func (l *leftOff) sameAs(other *leftOff) bool {
 	return l.At.Equal(other.At) && maps.Equal(l.Keys, other.Keys)
 }
 
-func notRestoredWarning(node string, left []leftKey, named int) report.Notice {
-	message := fmt.Sprintf("node %s lacks keys that it had, which are not restored: %s", node, describeLeft(left, named))
+func notRestoredWarning(node string, left []leftKey) report.Notice {
+	message := fmt.Sprintf("node %s lacks keys that it had, which are not restored: %s", node, describeLeft(left))
 	if slices.ContainsFunc(left, func(l leftKey) bool { return hasValue(l.key) }) {
 		message += "; " + howToBringBack(node)
 	}
@@ -109,13 +109,16 @@ func howToBringBack(node string) string {
 	return text.Command("to bring back a label or taint, add it to remember.include in the policy, then run nodemend restore %s", node)
 }
 
-func describeLeft(left []leftKey, named int) string {
+func describeLeft(left []leftKey) string {
 	var each []string
-	for _, l := range left[:min(named, len(left))] {
+	for _, l := range left[:min(leftKeysNamed, len(left))] {
 		each = append(each, fmt.Sprintf("%s (%s)", l.key, l.why))
 	}
-	if more := len(left) - named; more > 0 {
+	if more := len(left) - leftKeysNamed; more > 0 {
 		each = append(each, fmt.Sprintf("and %d more, which nodemend history lists", more))
 	}
 	return strings.Join(each, ", ")
 }
+
+// leftKeysNamed is how many left-off keys a warning names.
+const leftKeysNamed = 100

@@ -153,6 +153,7 @@ func (w *memoryWorld) run(request Request, clockError time.Duration) check.Plan 
 	if err := c.readRequest(); err != nil {
 		w.fail("%v", err)
 	}
+	c.Record()
 	p := c.Plan()
 	for _, fix := range p.Fixes {
 		if err := fix.Step.Prepare(); err != nil {

@@ -31,6 +31,7 @@ func planned(t *testing.T, l *ledger.Ledger, policies *policy.Set, nodes cluster
 	l.UseNodes(func(name string) bool { return nodes.Find(name) != nil })
 	c.nodes = nodes
 	c.remember = rememberSettingsOf(policy.DefaultRemember())
+	c.Record()
 	return c.Plan()
 }
 

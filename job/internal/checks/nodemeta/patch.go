@@ -35,8 +35,7 @@ type decisionBasis struct {
 
 // decision returns the one that the patch was planned by.
 func (s *patchStep) decision() decision {
-	stored, _ := s.basis.stored.Decode()
-	return decide(s.check.inputFrom(s.node, stored, s.basis.kin), s.basis.holds)
+	return decide(s.check.inputOn(s.node, s.basis), s.basis.holds)
 }
 
 // intent is the ownership that these edits would add. A removal or a restore needs
@@ -123,5 +122,9 @@ func (s *patchStep) Finish(result check.Result) *check.Plan {
 	if s.fresh == nil || s.fresh.UID != s.node.UID || s.attempt == check.MaxPatchAttempts {
 		return nil
 	}
-	return new(c.planNode(s.fresh, s.attempt+1))
+	open, isOpen := c.recordNode(s.fresh)
+	if !isOpen {
+		return &check.Plan{}
+	}
+	return new(c.planNode(open, s.attempt+1))
 }

@@ -10,54 +10,95 @@ import (
 	"github.com/nodemend/nodemend/report"
 )
 
-func (c *metadataCheck) Plan() check.Plan {
-	p := check.Plan{Basis: c.policies.Digest(), Partial: len(c.missingPolicies) > 0, Warnings: slices.Concat(c.policyWarnings(), c.requestWarnings, c.evictionWarnings())}
+// openNode is a node that has something to patch or to report.
+type openNode struct {
+	node  *cluster.Node
+	basis decisionBasis
+	// unrecorded tells of what its record had no room for.
+	unrecorded check.Plan
+}
+
+func (c *metadataCheck) Record() {
+	c.stampPolicies()
+	c.storeRememberSettings()
+	c.updateAcceptances()
 	recordDepartures(c.records, c.nodes, c.remember.KeepFor, c.clock)
 	c.machines = indexMachines(c.ledger, c.nodes)
 	c.brake = c.evaluateBrake()
 	for _, node := range c.nodes {
-		p.Add(c.planNode(node, 1))
+		if open, isOpen := c.recordNode(node); isOpen {
+			c.open = append(c.open, open)
+		}
+	}
+}
+
+// recordNode stores what is true of a node whether or not it is patched.
+func (c *metadataCheck) recordNode(node *cluster.Node) (open openNode, isOpen bool) {
+	if !c.scope.Includes(node) {
+		return open, false
+	}
+	in := c.inputFor(node)
+	open = openNode{node: node, basis: decisionBasis{stored: c.records.Encoded(node.Name), kin: in.kin, holds: c.holdsFor(node)}}
+	d := decide(in, open.basis.holds)
+	changed := !in.stored.sameAs(d.unpatched)
+	if changed { // on most runs no record is encoded at all
+		open.unrecorded = c.save(node, d.unpatched, false)
+	}
+	c.noteLeftOff(node.Name, d.left)
+	isAsked := node.Name == c.request.Node
+	if isAsked && !restoresKeys(d.edits) {
+		c.finishMove(node.Name)
+	}
+	isOpen = isAsked || !d.isQuiet() || len(open.unrecorded.Findings)+len(open.unrecorded.Warnings) > 0
+	if c.dryRun && (changed || isOpen) {
+		c.asFound[node.Name] = open.basis
+	}
+	return open, isOpen
+}
+
+func (c *metadataCheck) Plan() check.Plan {
+	defer c.ledger.Freeze()()
+	p := check.Plan{Basis: c.policies.Digest(), Partial: len(c.missingPolicies) > 0, Warnings: slices.Concat(c.policyWarnings(), c.requestWarnings, c.evictionWarnings())}
+	for _, open := range c.open {
+		p.Add(c.planNode(open, 1))
 	}
 	return p
 }
 
-// planNode updates one node's record and plans its patch. attempt counts the patches tried, this one included.
-func (c *metadataCheck) planNode(node *cluster.Node, attempt int) check.Plan {
-	var p check.Plan
-	if !c.scope.Includes(node) {
-		return p
-	}
-	in := c.inputFor(node)
-	basis := decisionBasis{stored: c.records.Encoded(node.Name), kin: in.kin, holds: c.holdsFor(node)}
-	d := decide(in, basis.holds)
-	if !in.stored.sameAs(d.unpatched) { // on most runs no record is encoded at all
-		p = c.save(node, d.unpatched, false)
-	}
-	inFull := attempt > 1 || c.allowance.take(&d)
-	named := leftKeysNamed
-	if !inFull {
-		named = leftKeysNamedInShort
-	}
-	p.News = c.tellNotRestored(node.Name, d.left, named)
+// planNode plans one node's patch. attempt counts the patches tried, this one included.
+func (c *metadataCheck) planNode(open openNode, attempt int) (p check.Plan) {
+	node := open.node
+	in := c.inputOn(node, open.basis)
+	d := decide(in, open.basis.holds)
+	p.Add(open.unrecorded)
 	p.Findings = append(p.Findings, openFindings(&in, &d)...)
-
+	if len(d.left) > 0 {
+		p.News = append(p.News, notRestoredWarning(node.Name, d.left))
+	}
 	if node.Name == c.request.Node && !restoresKeys(d.edits) {
 		p.Warnings = append(p.Warnings, c.nothingToRestore(&in, &d))
-		c.finishMove(node.Name)
 	}
 	switch {
 	case len(d.edits) == 0:
 	case node.Skipped():
 		p.Hold(check.Skipped(node.Ref()), editFindings(node, d.edits)...)
-	case !inFull:
-		p.Hold(tooManyChanges, editFindings(node, d.edits)...)
 	default:
-		p.Fixes = []*check.Fix{c.newPatch(&in, d.edits, basis, attempt)}
-	}
-	if !inFull {
-		p.Findings = inShort(p.Findings)
+		p.Fixes = []*check.Fix{c.newPatch(&in, d.edits, open.basis, attempt)}
 	}
 	return p
+}
+
+func (c *metadataCheck) inputOn(node *cluster.Node, basis decisionBasis) nodeInput {
+	stored, _ := basis.stored.Decode()
+	return c.inputFrom(node, stored, basis.kin)
+}
+
+// inputAsFound is the node beside its record as the last run left it. It serves dry runs only.
+func (c *metadataCheck) inputAsFound(node *cluster.Node) nodeInput {
+	if basis, noted := c.asFound[node.Name]; noted {
+		return c.inputOn(node, basis)
+	}
+	return c.inputFor(node)
 }
 
 func (c *metadataCheck) newPatch(in *nodeInput, edits []edit, basis decisionBasis, attempt int) *check.Fix {
@@ -101,5 +142,3 @@ func (c *metadataCheck) holdsFor(node *cluster.Node) holds {
 		node:             node,
 	}
 }
-
-func (c *metadataCheck) Record() {}

@@ -39,20 +39,16 @@ func rememberSettingsOf(r policy.Remember) rememberSettings {
 // policy asks for, and so lose keys. missing are the policies that it lacks and
 // that other runs still load.
 func currentRememberSettings(l *ledger.Ledger, policies *policy.Set, missing []string) rememberSettings {
-	table := ledger.Open[rememberSettings](l, settingSection)
-	stored, found := table.Get(rememberRecord)
+	stored, found := settingRecords(l).Get(rememberRecord)
 	switch {
 	case policies != nil && policies.Remember != nil:
-		declared := rememberSettingsOf(*policies.Remember)
-		_ = table.Put(rememberRecord, declared) // the run reports a damaged shard
-		return declared
+		return rememberSettingsOf(*policies.Remember)
 	case !l.Readable(rememberRecord):
 		unknown := rememberSettingsOf(policy.DefaultRemember())
 		unknown.Unknown = true
 		unknown.KeepFor = math.MaxInt64
 		return unknown
 	case !found || policies.Has(stored.Policy):
-		table.Delete(rememberRecord)
 		return rememberSettingsOf(policy.DefaultRemember())
 	case !slices.Contains(missing, stored.Policy):
 		// These two take safeguards away, so they lapse with their policy.
@@ -60,4 +56,18 @@ func currentRememberSettings(l *ledger.Ledger, policies *policy.Set, missing []s
 		stored.ByName = false
 	}
 	return stored
+}
+
+func settingRecords(l *ledger.Ledger) ledger.Table[rememberSettings] {
+	return ledger.Open[rememberSettings](l, settingSection)
+}
+
+// storeRememberSettings leaves the stored ones alone unless a loaded policy, or a backup, has the say.
+func (c *metadataCheck) storeRememberSettings() {
+	switch {
+	case c.policies != nil && c.policies.Remember != nil:
+		_ = settingRecords(c.ledger).Put(rememberRecord, c.remember) // the run reports a damaged shard
+	case c.remember.Policy == "":
+		settingRecords(c.ledger).Delete(rememberRecord)
+	}
 }

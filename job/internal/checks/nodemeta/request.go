@@ -77,7 +77,7 @@ func (c *metadataCheck) readHistory(node string, kept nodekey.Values, at time.Ti
 		left = append(left, leftKey{key: key, why: "its value was too long for the history"})
 	}
 	if len(left) > 0 {
-		c.requestWarnings = []report.Notice{notRestoredWarning(node, left, leftKeysNamed)}
+		c.requestWarnings = []report.Notice{notRestoredWarning(node, left)}
 	}
 	return nil
 }
@@ -118,7 +118,7 @@ func (c *metadataCheck) nothingToRestore(in *nodeInput, d *decision) report.Noti
 	case d.renamed:
 		why = text.Command("its keys are on record under its old name; run nodemend restore %s --from %s", name, in.kin.oldName)
 	case d.unpatched.LeftOff != nil:
-		why = "these keys were left off: " + describeLeft(d.unpatched.LeftOff.explain(in.filter), leftKeysNamed) + "; " + howToBringBack(name)
+		why = "these keys were left off: " + describeLeft(d.unpatched.LeftOff.explain(in.filter)) + "; " + howToBringBack(name)
 	case len(in.record.Former) > 0 || len(in.asked.borrowed) > 0:
 		why = "it has every key on record that is to be restored, or the record is older than keepFor"
 	case in.filter.Disabled:
