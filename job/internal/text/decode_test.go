@@ -1,6 +1,7 @@
 package text_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/nodemend/nodemend/job/internal/text"
@@ -16,8 +17,6 @@ func TestDecode(t *testing.T) {
 		{"UTF-8 with a mark", "\ufeffaø", "aø"},
 		{"UTF-16 little-endian", "\xff\xfea\x00\xf8\x00", "aø"},
 		{"UTF-16 big-endian", "\xfe\xff\x00a\x00\xf8", "aø"},
-		{"UTF-16 little-endian with no mark", "a\x00\xf8\x00", "aø"},
-		{"UTF-16 big-endian with no mark", "\x00a\x00\xf8", "aø"},
 		{"UTF-16 cut short", "\xff\xfea\x00b", "a\ufffd"},
 		{"Latin-1 is left for the caller to refuse", "a\xf8", "a\xf8"},
 		{"so it is after a mark", "\ufeffa\xf8", "a\xf8"},
@@ -25,6 +24,15 @@ func TestDecode(t *testing.T) {
 		got, err := text.Decode([]byte(tt.content))
 		if err != nil || string(got) != tt.want {
 			t.Errorf("%s: got %q and %v, want %q", tt.name, got, err, tt.want)
+		}
+	}
+}
+
+func TestUTF16WithoutAMarkIsRefused(t *testing.T) {
+	t.Parallel()
+	for _, content := range []string{"a\x00\xf8\x00", "\x00a\x00\xf8"} {
+		if got, err := text.Decode([]byte(content)); err == nil || !strings.Contains(err.Error(), "UTF-16 without a byte-order mark") {
+			t.Errorf("%q: got %q and %v", content, got, err)
 		}
 	}
 }
