@@ -1,8 +1,13 @@
 package nodekey
 
 import (
-	"slices"
+	"bytes"
+	_ "embed"
+	"fmt"
 	"strings"
+	"sync"
+
+	"go.yaml.in/yaml/v3"
 
 	"github.com/nodemend/nodemend/job/internal/glob"
 	"github.com/nodemend/nodemend/report"
@@ -31,46 +36,60 @@ type Listing struct {
 
 // Listed looks a key up. onCloud says whether the node has a cloud provider. It does not allocate.
 func (k Key) Listed(onCloud bool) Listing {
-	found := list.find(k, onCloud)
-	if found.class == People {
+	found := list().find(k, onCloud)
+	if found.Class == People {
 		return Listing{}
 	}
-	return Listing{Class: found.class, Rewritten: found.rewritten, Reason: found.reason}
+	return Listing{Class: found.Class, Rewritten: found.Rewritten, Reason: found.Reason}
 }
 
 // System reports whether Kubernetes or another known system writes or reads the key, so that
 // an exclusive rule must spare it. It does not allocate.
 func (k Key) System(onCloud bool) bool {
-	found := list.find(k, onCloud)
-	return found.class != People || found.spared
+	found := list().find(k, onCloud)
+	return found.Class != People || found.Spared
 }
 
 // HoldsNodeIdentity reports whether the key's value is the node's own address or
 // member name, so that an old value may be a wrong one.
-func (k Key) HoldsNodeIdentity() bool { return list.find(k, false).identity }
+func (k Key) HoldsNodeIdentity() bool { return list().find(k, false).Identity }
 
-// entry is one item of the built-in list.
+//go:embed keys.yaml
+var keysYAML []byte
+
+// entry is one item of keys.yaml, which explains the fields.
 type entry struct {
-	// names match in any field; labels, annotations and taints in that one only.
-	names, labels, annotations, taints glob.List
-	// domains match every key under them or their subdomains, in any field.
-	domains []string
-	// onCloudOnly limits the entry to nodes that have a cloud provider.
-	onCloudOnly bool
+	Names, Labels, Annotations, Taints glob.List
+	Domains                            []string
+	OnCloudOnly                        bool `yaml:"onCloudOnly"`
 
-	class     Class
-	rewritten bool
-	identity  bool
-	// spared keeps an exclusive rule from removing a People's key. It spares the other classes anyway.
-	spared bool
-
-	reason string
-	// source is the GitHub repository or the manual that defines the keys.
-	source string
+	Class                       Class
+	Rewritten, Identity, Spared bool
+	Reason, Source              string
 }
 
-// index finds the most specific entry for a key. A whole name comes first, then a pattern with a
-// literal prefix, then any other pattern, then the longest domain. Among equals the first listed wins.
+var classesByName = map[string]Class{"people": People, "others": Others, "passing": Passing}
+
+// UnmarshalYAML reads the name that keys.yaml has for a class.
+func (c *Class) UnmarshalYAML(name *yaml.Node) error {
+	class, known := classesByName[name.Value]
+	if !known {
+		return fmt.Errorf("line %d: unknown class %q", name.Line, name.Value)
+	}
+	*c = class
+	return nil
+}
+
+func readEntries() (entries []entry) {
+	decoder := yaml.NewDecoder(bytes.NewReader(keysYAML))
+	decoder.KnownFields(true)
+	if err := decoder.Decode(&entries); err != nil {
+		panic(err) // the file is ours, and a test reads it
+	}
+	return entries
+}
+
+// index finds the most specific entry for a key, in the order that keys.yaml gives.
 type index struct {
 	byName   map[string][]matcher
 	byPrefix map[string][]matcher
@@ -86,20 +105,19 @@ type matcher struct {
 }
 
 var (
-	entries  = slices.Concat(peoplesEntries, passingEntries, identityEntries, rewrittenEntries, othersEntries)
-	list     = indexOf(entries)
-	unlisted = &entry{class: People}
+	list     = sync.OnceValue(func() *index { return indexOf(readEntries()) })
+	unlisted = &entry{Class: People}
 )
 
 func indexOf(entries []entry) *index {
 	x := &index{byName: map[string][]matcher{}, byPrefix: map[string][]matcher{}, byDomain: map[string]*entry{}}
 	for i := range entries {
 		e := &entries[i]
-		x.add(e, "", e.names)
-		x.add(e, report.FieldLabel, e.labels)
-		x.add(e, report.FieldAnnotation, e.annotations)
-		x.add(e, report.FieldTaint, e.taints)
-		for _, domain := range e.domains {
+		x.add(e, "", e.Names)
+		x.add(e, report.FieldLabel, e.Labels)
+		x.add(e, report.FieldAnnotation, e.Annotations)
+		x.add(e, report.FieldTaint, e.Taints)
+		for _, domain := range e.Domains {
 			x.byDomain[domain] = e
 		}
 	}
@@ -145,5 +163,5 @@ func (x *index) find(key Key, onCloud bool) *entry {
 }
 
 func (m matcher) applies(field report.Field, onCloud bool) bool {
-	return (m.field == "" || m.field == field) && (onCloud || !m.entry.onCloudOnly)
+	return (m.field == "" || m.field == field) && (onCloud || !m.entry.OnCloudOnly)
 }

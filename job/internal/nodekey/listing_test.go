@@ -87,30 +87,32 @@ func TestHoldsNodeIdentity(t *testing.T) {
 func (e *entry) examples() (keys []Key) {
 	fill := strings.NewReplacer("*", "x", "?", "4").Replace
 	for field, patterns := range map[report.Field]glob.List{
-		report.FieldLabel:      slices.Concat(e.names, e.labels),
-		report.FieldAnnotation: slices.Concat(e.names, e.annotations),
-		report.FieldTaint:      slices.Concat(e.names, e.taints),
+		report.FieldLabel:      slices.Concat(e.Names, e.Labels),
+		report.FieldAnnotation: slices.Concat(e.Names, e.Annotations),
+		report.FieldTaint:      slices.Concat(e.Names, e.Taints),
 	} {
 		for _, pattern := range patterns {
 			keys = append(keys, Key{Field: field, Name: fill(string(pattern))})
 		}
 	}
-	for _, domain := range e.domains {
+	for _, domain := range e.Domains {
 		keys = append(keys, inEveryField(domain+"/x")...)
 	}
 	return keys
 }
 
 func TestEveryEntryIsExplainedAndNoneIsHidden(t *testing.T) {
+	entries := readEntries()
+	list := indexOf(entries)
 	for i := range entries {
 		e := &entries[i]
 		keys := e.examples()
-		if len(keys) == 0 || e.reason == "" || e.source == "" || e.class == People && e.rewritten {
+		if len(keys) == 0 || e.Reason == "" || e.Source == "" || e.Class == People && e.Rewritten {
 			t.Errorf("incomplete or contradictory: %+v", e)
 		}
 		for _, key := range keys {
-			if found := list.find(key, e.onCloudOnly); found != e {
-				t.Errorf("%s is listed because %s, but found because %s", key, e.reason, found.reason)
+			if found := list.find(key, e.OnCloudOnly); found != e {
+				t.Errorf("%s is listed because %s, but found because %s", key, e.Reason, found.Reason)
 			}
 		}
 	}
@@ -133,8 +135,8 @@ func TestExclusiveSparesEveryListedKeyInASystemsDomain(t *testing.T) {
 			t.Errorf("the domain %s is not spared", domain)
 		}
 	}
-	for i := range entries {
-		for _, key := range entries[i].examples() {
+	for _, e := range readEntries() {
+		for _, key := range e.examples() {
 			if slices.ContainsFunc(sparedDomains, key.inDomain) && !neverSpared.Match(key.Name) && !key.System(true) {
 				t.Errorf("%s is not spared", key)
 			}
@@ -146,5 +148,11 @@ func BenchmarkListed(b *testing.B) {
 	keys := []Key{Label("kubernetes.io/os"), Label("acme.example/rack"), Label("node-role.kubernetes.io/worker"), Annotation("k3s.io/unheard-of")}
 	for i := 0; b.Loop(); i++ {
 		keys[i%len(keys)].Listed(true)
+	}
+}
+
+func BenchmarkReadingTheList(b *testing.B) {
+	for b.Loop() {
+		indexOf(readEntries())
 	}
 }
