@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/nodemend/nodemend/job/internal/policy/document"
 	"github.com/nodemend/nodemend/job/internal/text"
 )
 
@@ -22,7 +21,7 @@ func oneOf[S ~string](what, written string, choices []S) (S, error) {
 }
 
 // parseChoice reads a required field whose value is one of the choices.
-func parseChoice[S ~string](fields document.Mapping, key string, choices []S) (S, error) {
+func parseChoice[S ~string](fields fileMapping, key string, choices []S) (S, error) {
 	value := fields.Get(key)
 	text, err := value.Text()
 	if err != nil {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/glob"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
-	"github.com/nodemend/nodemend/job/internal/policy/document"
 )
 
 // demand is the value that a rule asks for one key, on the nodes of one scope.
@@ -18,7 +17,7 @@ type demand struct {
 
 // request is the value that a rule asks for one key.
 type request struct {
-	*declaration
+	declaration
 	rule *Rule
 	// position is that of the rule among all rules.
 	position int
@@ -41,7 +40,7 @@ func (s *Set) Conflicts() (possible []*Error, certain error) {
 	if s == nil {
 		return nil, nil
 	}
-	var errs document.Errors
+	var errs errorList
 	for _, c := range s.contests() {
 		key := c.requests[0].key
 		eachClash(c.demands(), func(narrow, wide demand) bool {
@@ -50,10 +49,10 @@ func (s *Set) Conflicts() (possible []*Error, certain error) {
 			switch {
 			case c.exact || !slices.ContainsFunc(c.requests, decides):
 				errs.Add(s.describeConflict(key, narrow, wide, "make them agree, or narrow one of them"))
-			case len(possible) < document.MaxErrors:
+			case len(possible) < maxErrors:
 				possible = append(possible, s.describeConflict(key, narrow, wide, "only the nodes that a rule names exactly are decided"))
 			}
-			return len(errs) <= document.MaxErrors
+			return len(errs) <= maxErrors
 		})
 	}
 	return possible, bounded(errs)
@@ -85,7 +84,7 @@ func (s *Set) contests() (contests []contest) {
 }
 
 func (s *Set) requestsByKey() (requests []request) {
-	uncordon := &declaration{nodekey.Cordon, "false"}
+	uncordon := declaration{nodekey.Cordon, "false"}
 	position := 0
 	for _, policy := range s.Policies {
 		for _, rule := range policy.Rules {

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/nodemend/nodemend/job/internal/glob"
-	"github.com/nodemend/nodemend/job/internal/policy/document"
+	"github.com/nodemend/nodemend/job/internal/policy"
 )
 
 func TestWhichTargetsMustConflict(t *testing.T) {
@@ -29,7 +29,7 @@ func TestWhichTargetsMustConflict(t *testing.T) {
 	} {
 		for _, order := range [][2]string{pair, {pair[1], pair[0]}} {
 			possible, err := load(t, withRules(order[0]+", labels: {k: one, same: v}", order[1]+", labels: {k: two, same: v}")).Conflicts()
-			if got := len(document.Split(err)); (got == 1) != want || got > 1 || len(possible) > 0 {
+			if got := len(policy.SplitErrors(err)); (got == 1) != want || got > 1 || len(possible) > 0 {
 				t.Errorf("%q: got %v and %v, want one conflict: %v", order, err, possible, want)
 			}
 		}
@@ -51,7 +51,7 @@ func TestWhatConflicts(t *testing.T) {
 		{withRules("nodes: a, "+address+"1}") + "---\na: {" + address + "2}}", 0, 0},
 	} {
 		possible, err := load(t, tt.text).Conflicts()
-		if len(document.Split(err)) != tt.certain || len(possible) != tt.possible {
+		if len(policy.SplitErrors(err)) != tt.certain || len(possible) != tt.possible {
 			t.Errorf("got %v and %v, want %d certain and %d possible in\n%s", err, possible, tt.certain, tt.possible, tt.text)
 		}
 	}

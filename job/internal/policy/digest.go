@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -121,7 +122,7 @@ func canonicalOperator(requirement labels.Requirement) selection.Operator {
 	}
 }
 
-func sortedSet[S ~string](items []S) []S {
+func sortedSet[S cmp.Ordered](items []S) []S {
 	sorted := slices.Clone(items)
 	slices.Sort(sorted)
 	return slices.Compact(sorted)

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/nodemend/nodemend/job/internal/policy"
-	"github.com/nodemend/nodemend/job/internal/policy/document"
 )
 
 type files map[string]string
@@ -25,7 +24,7 @@ func (f files) save(t *testing.T) string {
 // wantErrors takes the start of each error, without the folder.
 func wantErrors(t *testing.T, err error, folder string, want ...string) {
 	t.Helper()
-	got := document.Split(err)
+	got := policy.SplitErrors(err)
 	if len(got) != len(want) {
 		t.Fatalf("got %d errors, want %q:\n%v", len(got), want, err)
 	}
@@ -84,7 +83,7 @@ func TestErrorsAreBounded(t *testing.T) {
 	t.Parallel()
 	_, err := policy.Load(write(t, t.TempDir(), "a.yaml", header+"rules:\n"+strings.Repeat("- nodes: A\n", 5000)))
 	lines := strings.Split(fmt.Sprint(err), "\n")
-	if len(lines) != document.MaxErrors+1 || !strings.Contains(lines[document.MaxErrors], "a.yaml:105: there are more errors") {
+	if len(lines) != 101 || !strings.Contains(lines[100], "a.yaml:105: there are more errors") {
 		t.Errorf("got %d errors, the last %q", len(lines), lines[len(lines)-1])
 	}
 }

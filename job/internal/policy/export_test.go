@@ -11,5 +11,8 @@ var FieldsByDefinition = map[string][]string{
 
 // Equal lets cmp compare rules.
 func (v Values) Equal(other Values) bool {
-	return slices.EqualFunc(v, other, func(a, b *declaration) bool { return *a == *b })
+	return slices.Equal(v, other)
 }
+
+// SplitErrors returns the single errors in err.
+func SplitErrors(err error) []error { return splitErrors(err) }

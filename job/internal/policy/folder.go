@@ -6,8 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/nodemend/nodemend/job/internal/policy/document"
 )
 
 const (
@@ -23,7 +21,7 @@ type folder struct {
 	names []string
 	// source returns the name by which the user knows a file.
 	source func(name string) string
-	read   func(name string) ([]document.Value, error)
+	read   func(name string) ([]fileValue, error)
 	// subfolder reports false if the name is not that of a folder.
 	subfolder func(name string) (folder, bool)
 }
@@ -37,7 +35,7 @@ func readFolder(path string) *reading {
 	for range maxFolderReads {
 		version := currentVersion(path)
 		var r reading
-		files, err := openFolder(version, path)
+		files, err := r.openFolder(version, path)
 		if err != nil {
 			r.fail(path, err)
 		} else {
@@ -66,12 +64,12 @@ func currentVersion(folder string) string {
 }
 
 // openFolder lists the folder at path, which the user knows as source.
-func openFolder(path, source string) (folder, error) {
+func (r *reading) openFolder(path, source string) (folder, error) {
 	files := folder{
 		source: func(name string) string { return filepath.Join(source, name) },
-		read:   func(name string) ([]document.Value, error) { return readDocuments(filepath.Join(path, name)) },
+		read:   func(name string) ([]fileValue, error) { return r.reader.readPath(filepath.Join(path, name)) },
 		subfolder: func(name string) (folder, bool) {
-			inner, err := openFolder(filepath.Join(path, name), filepath.Join(source, name))
+			inner, err := r.openFolder(filepath.Join(path, name), filepath.Join(source, name))
 			return inner, err == nil
 		},
 	}

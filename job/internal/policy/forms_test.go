@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/nodemend/nodemend/job/internal/policy/document"
+	"github.com/nodemend/nodemend/job/internal/policy"
 )
 
 const cleanYAML = header + `rules:
@@ -46,8 +46,8 @@ const anchoredYAML = header + `rules:
 `
 
 func TestFormsOfTheSameFile(t *testing.T) {
-	utf16 := func(text string, order unicode.Endianness, bom unicode.BOMPolicy) string {
-		encoded, err := unicode.UTF16(order, bom).NewEncoder().String(strings.ReplaceAll(text, "\n", "\r\n"))
+	utf16 := func(text string, order unicode.Endianness) string {
+		encoded, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(text, "\n", "\r\n"))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -57,9 +57,8 @@ func TestFormsOfTheSameFile(t *testing.T) {
 	for name, text := range map[string]string{
 		"byte-order mark":      "\ufeff" + cleanYAML,
 		"CRLF":                 strings.ReplaceAll(cleanYAML, "\n", "\r\n"),
-		"UTF-16":               utf16(cleanYAML, unicode.LittleEndian, unicode.UseBOM),
-		"UTF-16 big-endian":    utf16(cleanYAML, unicode.BigEndian, unicode.UseBOM),
-		"UTF-16 with no mark":  utf16(cleanYAML, unicode.LittleEndian, unicode.IgnoreBOM),
+		"UTF-16":               utf16(cleanYAML, unicode.LittleEndian),
+		"UTF-16 big-endian":    utf16(cleanYAML, unicode.BigEndian),
 		"comments":             "# careful! really\n" + strings.ReplaceAll(cleanYAML, "1.10\n", "1.10 # pinned\n"),
 		"separators":           "---\n# licence\n---\n" + cleanYAML + "...\n---\n\n---\n# end\n",
 		"anchors and merges":   anchoredYAML,
@@ -73,7 +72,7 @@ func TestFormsOfTheSameFile(t *testing.T) {
 		"JSON with odd breaks": strings.ReplaceAll(cleanJSON, ":", "\n:\n"),
 		"JSON with escapes":    strings.NewReplacer("/", `\/`, "ø", `\u00f8`, "🚀", `\ud83d\ude80`).Replace(cleanJSON),
 		"JSON with a mark":     "\ufeff" + cleanJSON,
-		"JSON in UTF-16":       utf16(cleanJSON, unicode.LittleEndian, unicode.UseBOM),
+		"JSON in UTF-16":       utf16(cleanJSON, unicode.LittleEndian),
 		"JSON inside YAML":     cleanJSON + "\n---\n# end\n",
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -106,6 +105,9 @@ func TestMalformedFiles(t *testing.T) {
 		{"no-break space", rule + "  name:\u00a0n", 6, "no-break space"},
 		{"JSON after a comment", "\n// prod\n" + cleanJSON, 2, "// comments"},
 		{"Latin-1", rule + "  name: Troms\xf8\n", 6, "save the file as UTF-8"},
+		{"UTF-16 with no mark", "a\x00:\x00", 0, "UTF-16 without a byte-order mark"},
+		{"far into a block", rule + strings.Repeat("- nodes: a\n", 2000) + " labels: {}\n- nodes: b\n", 2006, "invalid YAML"},
+		{"open quote far from the end", rule + "  name: \"a\n" + strings.Repeat("- nodes: a\n", 2000), 6, "invalid YAML"},
 		{"cut UTF-16", "\xff\xfea\x00b", 0, "odd number of bytes"},
 		{"lines in CRLF", strings.ReplaceAll(rule+"  lables: {}\n", "\n", "\r\n"), 6, "unknown field"},
 		{"JSON unknown field", strings.Replace(cleanJSON, `"unschedulable"`, `"unschedulabel"`, 1), 6, `did you mean "unschedulable"?`},
@@ -115,6 +117,11 @@ func TestMalformedFiles(t *testing.T) {
 		{"JSON with a tail", cleanJSON + "\n}", 9, "invalid JSON"},
 	})
 }
+
+const (
+	maxBytes  = 4 << 20
+	maxValues = 1_000_000
+)
 
 func TestLimits(t *testing.T) {
 	// chain returns a list in which each item refers to the one before.
@@ -127,9 +134,9 @@ func TestLimits(t *testing.T) {
 		return text.String()
 	}
 	wantRefusals(t, []refusal{
-		{"size", strings.Repeat(" ", document.MaxBytes+1), 0, "limit of 16 MiB"},
-		{"entries", "[" + strings.Repeat("a,", document.MaxEntries), 0, "limit of 1000000 fields"},
-		{"nesting", "\n" + strings.Repeat("[", document.MaxDepth+1) + strings.Repeat("]", document.MaxDepth+1), 2, "limit of 64 levels"},
+		{"size", strings.Repeat(" ", maxBytes+1), 0, "limit of 4 MiB"},
+		{"entries", "[" + strings.Repeat("a,", maxValues), 0, "limit of 1000000 fields"},
+		{"nesting", "\n" + strings.Repeat("[", 65) + strings.Repeat("]", 65), 2, "limit of 64 levels"},
 		{"nesting past the parser's limit", "\n" + strings.Repeat("[", 100_000), 2, "limit of 64 levels"},
 		{"nesting in JSON", `{"a":` + strings.Repeat("[", 100_000), 1, "limit of 64 levels"},
 		{"nesting by merges", chain("{a: b}", "{<<: @}", 100), 63, "limit of 64 levels"},
@@ -140,8 +147,18 @@ func TestLimits(t *testing.T) {
 }
 
 func TestFileOfTheLargestSize(t *testing.T) {
-	padded := cleanJSON + strings.Repeat(" ", document.MaxBytes-len(cleanJSON))
+	padded := cleanJSON + strings.Repeat(" ", maxBytes-len(cleanJSON))
 	if got, want := load(t, padded).Digest(), load(t, cleanJSON).Digest(); got != want {
 		t.Errorf("digest = %s, want %s", got, want)
 	}
+}
+
+func TestTheFilesOfAFolderShareTheSizeLimit(t *testing.T) {
+	t.Parallel()
+	folder := t.TempDir()
+	for _, name := range []string{"a", "b", "c", "d"} {
+		write(t, folder, name+".yaml", renamed(name, header)+"rules: []\n#"+strings.Repeat("x", maxBytes/3))
+	}
+	_, err := policy.Load(folder)
+	wantErrors(t, err, folder, "c.yaml: the policy is larger than the limit of 4 MiB")
 }

@@ -1,11 +1,6 @@
 package policy
 
-import (
-	"cmp"
-	"slices"
-
-	"github.com/nodemend/nodemend/job/internal/glob"
-)
+import "slices"
 
 // Match is a rule whose Nodes match a node. Its Selector is yet to be evaluated.
 type Match struct {
@@ -27,65 +22,33 @@ func (s *Set) RulesFor(nodeName string) []Match {
 
 // index refers to rules by their position in rules, in rising order.
 type index struct {
-	rules []*Rule
-	// byName is sorted by name, then by position. A map of lists would take four times the memory.
-	byName []naming
+	rules  []*Rule
+	byName map[string][]int
 	// unnamed lists the rules that can match a node without naming it.
 	unnamed []int
 }
 
-// naming is a node's exact name in a rule.
-type naming struct {
-	name     glob.Pattern
-	position int
-}
-
 func newIndex(policies []Policy) index {
-	var idx index
+	idx := index{byName: map[string][]int{}}
 	for _, policy := range policies {
 		idx.rules = append(idx.rules, policy.Rules...)
 	}
-	patterns := 0
-	for _, rule := range idx.rules {
-		patterns += len(rule.Nodes)
-	}
-	idx.byName = make([]naming, 0, patterns)
 	for position, rule := range idx.rules {
-		matchesUnnamed := len(rule.Nodes) == 0
-		for _, pattern := range rule.Nodes {
-			if !pattern.IsLiteral() {
-				matchesUnnamed = true
-				continue
+		for _, pattern := range patternsOf(rule) {
+			if pattern.IsLiteral() {
+				idx.byName[string(pattern)] = append(idx.byName[string(pattern)], position)
+			} else {
+				idx.unnamed = append(idx.unnamed, position)
 			}
-			idx.byName = append(idx.byName, naming{pattern, position})
-		}
-		if matchesUnnamed {
-			idx.unnamed = append(idx.unnamed, position)
 		}
 	}
-	slices.SortFunc(idx.byName, compareNamings)
+	idx.unnamed = slices.Compact(idx.unnamed)
 	return idx
 }
 
-func compareNamings(a, b naming) int {
-	if a.name != b.name {
-		return cmp.Compare(a.name, b.name)
-	}
-	return a.position - b.position
-}
-
-func (idx index) lookup(nodeName string) []Match {
-	name := glob.Pattern(nodeName)
-	var named []int
-	at, _ := slices.BinarySearchFunc(idx.byName, naming{name: name}, compareNamings)
-	for ; at < len(idx.byName) && idx.byName[at].name == name; at++ {
-		named = append(named, idx.byName[at].position)
-	}
-	candidates := slices.Concat(named, idx.unnamed)
-	slices.Sort(candidates)
-
-	var matches []Match
-	for _, position := range slices.Compact(candidates) {
+func (idx index) lookup(nodeName string) (matches []Match) {
+	named := idx.byName[nodeName]
+	for _, position := range sortedSet(slices.Concat(named, idx.unnamed)) {
 		rule := idx.rules[position]
 		_, exact := slices.BinarySearch(named, position)
 		if exact || len(rule.Nodes) == 0 || rule.Nodes.Match(nodeName) {

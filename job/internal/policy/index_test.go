@@ -85,10 +85,16 @@ func TestRuleForEachNodeIsKeptSmall(t *testing.T) {
 	}
 }
 
-func BenchmarkLoadRuleForEachNode(b *testing.B) {
+// BenchmarkRuleForEachNode does what a run does with the policy.
+func BenchmarkRuleForEachNode(b *testing.B) {
 	path := writeFleet(b)
 	b.ReportAllocs()
 	for b.Loop() {
-		loadPath(b, path)
+		set := loadPath(b, path)
+		set.Digest()
+		set.Warnings()
+		for i := range fleetSize {
+			set.RulesFor(fmt.Sprintf("node-%d", i))
+		}
 	}
 }

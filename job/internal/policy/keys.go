@@ -5,19 +5,19 @@ import (
 	"fmt"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 
 	"github.com/nodemend/nodemend/job/internal/nodekey"
-	"github.com/nodemend/nodemend/job/internal/policy/document"
 	"github.com/nodemend/nodemend/report"
 )
 
-func (r *Rule) readLabels(fields document.Mapping) error {
+func (r *Rule) readLabels(fields fileMapping) error {
 	_, err := r.declareAll(fields.Get("labels"), nodekey.Label)
 	return err
 }
 
-func (r *Rule) readAnnotations(fields document.Mapping) error {
+func (r *Rule) readAnnotations(fields fileMapping) error {
 	annotations := fields.Get("annotations")
 	size, err := r.declareAll(annotations, nodekey.Annotation)
 	if size > apivalidation.TotalAnnotationSizeLimitB {
@@ -28,9 +28,9 @@ func (r *Rule) readAnnotations(fields document.Mapping) error {
 }
 
 // declareAll declares each entry of a mapping, and returns their size in bytes.
-func (r *Rule) declareAll(entries document.Value, keyOf func(name string) nodekey.Key) (int, error) {
+func (r *Rule) declareAll(entries fileValue, keyOf func(name string) nodekey.Key) (int, error) {
 	size := 0
-	err := eachEntry(entries, func(entry document.Entry) error {
+	err := eachEntry(entries, func(entry fileEntry) error {
 		value, err := entryText(entry)
 		if err != nil {
 			return err
@@ -46,7 +46,7 @@ func (r *Rule) declareAll(entries document.Value, keyOf func(name string) nodeke
 
 // entryText refuses null, which is an empty value in a manifest but a removal
 // in a patch: either guess could be the wrong one.
-func entryText(entry document.Entry) (string, error) {
+func entryText(entry fileEntry) (string, error) {
 	if entry.Value.IsNull() {
 		return "", entry.Errorf(`%.80q has no value; write key: "" for an empty one, or leave the key out`, entry.Key)
 	}
@@ -72,12 +72,12 @@ func (r *Rule) declare(key nodekey.Key, value string) error {
 func CheckSyntax(key nodekey.Key, value string) error {
 	if key.Field == report.FieldAnnotation {
 		// The server ignores the letter case of an annotation's key, and takes any value.
-		return invalid("annotation key", key.Name, labelKeyProblems(strings.ToLower(key.Name)))
+		return invalid("annotation key", key.Name, content.IsLabelKey(strings.ToLower(key.Name)))
 	}
-	if problems := labelKeyProblems(key.Name); len(problems) > 0 {
+	if problems := content.IsLabelKey(key.Name); len(problems) > 0 {
 		return invalid(string(key.Field)+" key", key.Name, problems)
 	}
-	if problems := labelValueProblems(value); len(problems) > 0 {
+	if problems := content.IsLabelValue(value); len(problems) > 0 {
 		return fmt.Errorf("%s: %w", key, invalid("value", value, problems))
 	}
 	return nil

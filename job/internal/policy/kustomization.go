@@ -4,8 +4,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/nodemend/nodemend/job/internal/policy/document"
 )
 
 // maxFolderDepth ends a kustomization that leads back to itself.
@@ -20,7 +18,7 @@ var (
 )
 
 // findKustomization goes by content too, since a policy may have any file name.
-func findKustomization(files folder) (name string, root document.Mapping, found bool) {
+func findKustomization(files folder) (name string, root fileMapping, found bool) {
 	for _, name := range kustomizationNames {
 		if !slices.Contains(files.names, name) {
 			continue
@@ -35,14 +33,14 @@ func findKustomization(files folder) (name string, root document.Mapping, found 
 			return name, root, true
 		}
 	}
-	return "", document.Mapping{}, false
+	return "", fileMapping{}, false
 }
 
 // addKustomized reads the files that a kustomization lists. It refuses whatever
 // would change them, since the policy would then not be what git says.
-func (r *reading) addKustomized(files folder, own string, root document.Mapping) {
+func (r *reading) addKustomized(files folder, own string, root fileMapping) {
 	source := files.source(own)
-	var listed []document.Value
+	var listed []fileValue
 	for _, entry := range root.Entries {
 		switch {
 		case entry.Key == "resources", entry.Key == "bases":
@@ -97,8 +95,8 @@ func (r *reading) addListed(files folder, name string, at place) {
 }
 
 // generatorFiles returns the files from which a kustomization makes the policy's ConfigMap.
-func generatorFiles(generators document.Value) (files []document.Value, err error) {
-	err = each(generators.Items(), func(generator document.Value) error {
+func generatorFiles(generators fileValue) (files []fileValue, err error) {
+	err = each(generators.Items(), func(generator fileValue) error {
 		if len(generators.Items()) > 1 && !hasPolicyName(fieldOf(generator, "name")) {
 			return nil
 		}
@@ -111,7 +109,7 @@ func generatorFiles(generators document.Value) (files []document.Value, err erro
 	return files, err
 }
 
-func isEmpty(value document.Value) bool {
+func isEmpty(value fileValue) bool {
 	fields, err := value.Mapping()
 	return len(value.Items()) == 0 || err == nil && len(fields.Entries) == 0
 }

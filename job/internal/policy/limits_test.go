@@ -8,7 +8,6 @@ import (
 
 	"github.com/nodemend/nodemend/deploy/lab/capped"
 	"github.com/nodemend/nodemend/job/internal/policy"
-	"github.com/nodemend/nodemend/job/internal/policy/document"
 )
 
 // TestLimitsHoldUnderACap goes far past each limit, where a late check would be costly.
@@ -30,11 +29,11 @@ func TestLimitsHoldUnderACap(t *testing.T) {
 		text  func() string
 		cause string
 	}{
-		"size":            {repeated("", " ", 2*document.MaxBytes), "limit of 16 MiB"},
-		"entries":         {repeated("[", "a,", document.MaxBytes/2-1), "limit of 1000000 fields"},
-		"entries in JSON": {repeated(`{"a":[`, "0,", document.MaxBytes/2-3), "limit of 1000000 fields"},
-		"nesting":         {repeated("", "[", document.MaxEntries/2), "limit of 64 levels"},
-		"nesting in JSON": {repeated("", `{"a":`, document.MaxEntries/4), "limit of 64 levels"},
+		"size":            {repeated("", " ", 2*maxBytes), "limit of 4 MiB"},
+		"entries":         {repeated("[", "a,", maxBytes/2-1), "limit of 1000000 fields"},
+		"entries in JSON": {repeated(`{"a":[`, "0,", maxBytes/2-3), "limit of 1000000 fields"},
+		"nesting":         {repeated("", "[", maxValues/2), "limit of 64 levels"},
+		"nesting in JSON": {repeated("", `{"a":`, maxValues/4), "limit of 64 levels"},
 		"aliased values":  {aliases("a", 30), "limit of 1000000 values"},
 		"aliased text":    {aliases(strings.Repeat("a", 1<<20), 5), "limit of 64 MiB"},
 	} {

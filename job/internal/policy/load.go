@@ -1,11 +1,13 @@
 package policy
 
 import (
+	"bytes"
 	"errors"
+	"io/fs"
+	"maps"
 	"os"
+	"path"
 	"slices"
-
-	"github.com/nodemend/nodemend/job/internal/policy/document"
 )
 
 // draft is a policy as parsed, with the line numbers that later errors need.
@@ -45,22 +47,51 @@ const retireHint = `to retire a policy, keep its name and write "rules: []"`
 
 // Load reads and validates a policy file, a pipe, or the *.yaml, *.yml and
 // *.json files of a folder. It joins all errors, each an [*Error], in the order in which
-// they were found. Their number and the limits of a file are those of package [document].
+// they were found.
 func Load(path string) (*Set, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return readFolder(path).combine()
 	}
 	var r reading
-	documents, err := readDocuments(path)
+	documents, err := r.reader.readPath(path)
 	r.addFile(path, documents, err)
+	return r.combine()
+}
+
+// LoadFile is [Load] for the content of one file, which the user knows as source.
+func LoadFile(source string, content []byte) (*Set, error) {
+	var r reading
+	documents, err := r.reader.read(bytes.NewReader(content), 0)
+	r.addFile(source, documents, err)
+	return r.combine()
+}
+
+// LoadFiles is [Load] for the folder that a mount makes of a ConfigMap's keys.
+func LoadFiles(source string, files map[string][]byte) (*Set, error) {
+	var r reading
+	r.addFolder(folder{
+		names:  slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(name string) bool { return !isPolicyFile(name) }),
+		source: func(name string) string { return path.Join(source, name) },
+		read: func(name string) ([]fileValue, error) {
+			content, found := files[name]
+			if !found {
+				return nil, fs.ErrNotExist
+			}
+			return r.reader.read(bytes.NewReader(content), 0)
+		},
+		subfolder: func(string) (folder, bool) { return folder{}, false },
+	}, place{file: source})
 	return r.combine()
 }
 
 // reading gathers the policies of several files, and their errors.
 type reading struct {
-	drafts  []draft
-	errs    document.Errors
-	leftOut []*Error
+	reader fileReader
+	// tooLarge is set once the size has been refused, which is said only once.
+	tooLarge bool
+	drafts   []draft
+	errs     errorList
+	leftOut  []*Error
 	// incomplete is set if an error may hide a workload or a part of remember.
 	incomplete bool
 	// inConfigMap and depth keep what refers to other files from doing so without end.
@@ -80,8 +111,12 @@ func (r *reading) failAt(at place, format string, args ...any) {
 }
 
 // addFile takes the result of reading the file that the user knows as source.
-func (r *reading) addFile(source string, documents []document.Value, readErr error) {
+func (r *reading) addFile(source string, documents []fileValue, readErr error) {
+	if r.tooLarge {
+		return
+	}
 	if readErr != nil {
+		r.tooLarge = errors.Is(readErr, errTooLarge)
 		r.fail(source, readErr)
 		return
 	}
@@ -94,25 +129,14 @@ func (r *reading) addFile(source string, documents []document.Value, readErr err
 		r.addRendered(source, configMaps, documents)
 		return
 	}
-	r.drafts = slices.Grow(r.drafts, len(documents))
 	for _, root := range documents {
 		if r.errs.IsFull() {
 			return
 		}
 		policy, err := parseDocument(root)
-		root.Release()
 		policy.setSource(place{source, root.Line()})
 		r.errs.Add(inFile(source, err))
 		r.drafts = append(r.drafts, policy)
 		r.incomplete = r.incomplete || policy.incomplete
 	}
-}
-
-func readDocuments(path string) ([]document.Value, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	return document.Read(file)
 }

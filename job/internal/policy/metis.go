@@ -7,7 +7,6 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/glob"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
-	"github.com/nodemend/nodemend/job/internal/policy/document"
 )
 
 // metisName is the name of the policy that Metis's desired-metadata file becomes.
@@ -34,7 +33,7 @@ func (s *Set) KeepsLive(policyName string, key nodekey.Key) bool {
 
 // isMetis needs a field of Metis and none of a policy. A mistyped policy that was taken for
 // Metis's file would release every key that the real one had set.
-func isMetis(root document.Mapping) bool {
+func isMetis(root fileMapping) bool {
 	hasRecord := false
 	for _, entry := range root.Entries {
 		record, _ := entry.Value.Mapping() // either parser reports the fault
@@ -48,19 +47,18 @@ func isMetis(root document.Mapping) bool {
 	return hasRecord
 }
 
-func isMetisField(entry document.Entry) bool { return slices.Contains(metisFields, entry.Key) }
+func isMetisField(entry fileEntry) bool { return slices.Contains(metisFields, entry.Key) }
 
-func parseMetis(root document.Mapping) (draft, error) {
+func parseMetis(root fileMapping) (draft, error) {
 	// Sorted, so that the order of the file's keys stays out of the digest.
-	byNode := func(a, b document.Entry) int { return strings.Compare(a.Key, b.Key) }
+	byNode := func(a, b fileEntry) int { return strings.Compare(a.Key, b.Key) }
 	policy := draft{Policy: Policy{Name: metisName, Captured: true}}
 	slices.SortFunc(root.Entries, byNode)
 	err := each(root.Entries, policy.addMetisNode)
 	return policy, err
 }
 
-func (d *draft) addMetisNode(entry document.Entry) error {
-	defer entry.Value.Release()
+func (d *draft) addMetisNode(entry fileEntry) error {
 	node := entry.Key
 	if !isNodeName(node) {
 		return entry.Errorf("this looks like Metis's file, but %.80q is not the name of a node", node)
@@ -68,7 +66,7 @@ func (d *draft) addMetisNode(entry document.Entry) error {
 	rule := &Rule{Policy: metisName, Name: node, Nodes: glob.List{glob.Pattern(node)}}
 	defer func() { rule.Values.sort() }()
 	d.addRule(rule, entry.Value.Line())
-	return entry.Value.ReadOptionalFields(metisFields, func(record document.Mapping) error {
+	return entry.Value.ReadOptionalFields(metisFields, func(record fileMapping) error {
 		cordoned, cordonErr := record.Get("unschedulable").BoolOr(false)
 		if cordoned {
 			// The capture may have caught a drain, which a person must be able to end.
@@ -86,7 +84,7 @@ func (d *draft) addMetisNode(entry document.Entry) error {
 }
 
 // checkMetisNode makes sure that it is clear which node an entry is for.
-func checkMetisNode(node document.Value, key string) error {
+func checkMetisNode(node fileValue, key string) error {
 	named, err := node.OptionalText()
 	if named != "" && named != key {
 		return node.Errorf("the entry %q is for node %.80q; give both the same name", key, named)
@@ -95,8 +93,8 @@ func checkMetisNode(node document.Value, key string) error {
 }
 
 // captureAll takes null for an empty value, as a Go program such as Metis does.
-func captureAll(entries document.Value, keyOf func(name string) nodekey.Key, add func(nodekey.Key, string) error) error {
-	return eachEntry(entries, func(entry document.Entry) error {
+func captureAll(entries fileValue, keyOf func(name string) nodekey.Key, add func(nodekey.Key, string) error) error {
+	return eachEntry(entries, func(entry fileEntry) error {
 		value, err := entry.Value.OptionalText()
 		if err != nil {
 			return err

@@ -8,7 +8,6 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/glob"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
-	"github.com/nodemend/nodemend/job/internal/policy/document"
 )
 
 // nodesName is the name of the policy that Node manifests become, whatever their files are called.
@@ -32,7 +31,7 @@ var toolKeys = glob.List{
 }
 
 // withoutLists puts each list's items in its place.
-func withoutLists(documents []document.Value) (flat []document.Value) {
+func withoutLists(documents []fileValue) (flat []fileValue) {
 	for _, root := range documents {
 		if kind := textOf(fieldOf(root, "kind")); kind == "List" || kind == "NodeList" {
 			flat = append(flat, fieldOf(root, "items").Items()...)
@@ -44,14 +43,14 @@ func withoutLists(documents []document.Value) (flat []document.Value) {
 }
 
 // isNode leaves out other projects' kinds of that name, such as Longhorn's.
-func isNode(fields document.Mapping) bool {
+func isNode(fields fileMapping) bool {
 	return textOf(fields.Get("kind")) == "Node" && !strings.Contains(textOf(fields.Get("apiVersion")), "/")
 }
 
 // parseNode makes a policy of one rule, which [mergeNodes] joins with the others.
-func parseNode(root document.Value) (draft, error) {
+func parseNode(root fileValue) (draft, error) {
 	rule := &Rule{Policy: nodesName}
-	err := root.ReadFields(nodeFields, func(fields document.Mapping) error {
+	err := root.ReadFields(nodeFields, func(fields fileMapping) error {
 		return errors.Join(
 			expectText(fields, "apiVersion", "v1"),
 			fields.Get("metadata").ReadOptionalFields(nodeMetadataFields, rule.readNodeName, rule.readNodeKeys),
@@ -67,7 +66,7 @@ func parseNode(root document.Value) (draft, error) {
 	return policy, err
 }
 
-func (r *Rule) readNodeName(metadata document.Mapping) error {
+func (r *Rule) readNodeName(metadata fileMapping) error {
 	value := metadata.Get("name")
 	name, err := value.Text()
 	if err != nil {
@@ -81,7 +80,7 @@ func (r *Rule) readNodeName(metadata document.Mapping) error {
 	return nil
 }
 
-func (r *Rule) readNodeKeys(metadata document.Mapping) error {
+func (r *Rule) readNodeKeys(metadata fileMapping) error {
 	add := func(key nodekey.Key, value string) error {
 		if toolKeys.Match(key.Name) {
 			return nil
@@ -91,7 +90,7 @@ func (r *Rule) readNodeKeys(metadata document.Mapping) error {
 	return errors.Join(captureAll(metadata.Get("labels"), nodekey.Label, add), captureAll(metadata.Get("annotations"), nodekey.Annotation, add))
 }
 
-func (r *Rule) readNodeSpec(spec document.Mapping) error {
+func (r *Rule) readNodeSpec(spec fileMapping) error {
 	cordoned, err := spec.Get("unschedulable").BoolOr(false)
 	if cordoned {
 		r.Values.add(nodekey.Cordon, nodekey.Cordoned)
@@ -101,7 +100,7 @@ func (r *Rule) readNodeSpec(spec document.Mapping) error {
 
 // mergeNodes makes one policy of all the Node manifests.
 func mergeNodes(drafts []draft) (merged []draft, err error) {
-	var errs document.Errors
+	var errs errorList
 	nodes := draft{Policy: Policy{Name: nodesName, Captured: true}}
 	byName := map[string]place{}
 	for _, policy := range drafts {

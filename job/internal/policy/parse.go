@@ -2,11 +2,8 @@ package policy
 
 import (
 	"errors"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
-
-	"github.com/nodemend/nodemend/job/internal/policy/document"
 )
 
 // The header of a policy document.
@@ -22,7 +19,7 @@ var (
 )
 
 // parseDocument returns what could be read, even with an error.
-func parseDocument(root document.Value) (draft, error) {
+func parseDocument(root fileValue) (draft, error) {
 	fields, err := root.Mapping()
 	switch {
 	case err != nil:
@@ -38,10 +35,10 @@ func parseDocument(root document.Value) (draft, error) {
 	}
 }
 
-func parsePolicy(root document.Value, fields document.Mapping) (draft, error) {
+func parsePolicy(root fileValue, fields fileMapping) (draft, error) {
 	// For some other manifest, its kind says more than its unknown fields.
 	hasKind := !fields.Get("kind").IsAbsent()
-	var errs document.Errors
+	var errs errorList
 	if hasKind {
 		errs.Add(expectText(fields, "kind", Kind))
 	}
@@ -58,12 +55,12 @@ func parsePolicy(root document.Value, fields document.Mapping) (draft, error) {
 	return policy, errs.Err()
 }
 
-func hasPolicyVersion(fields document.Mapping) bool {
+func hasPolicyVersion(fields fileMapping) bool {
 	return textOf(fields.Get("apiVersion")) == APIVersion
 }
 
 // textOf is for telling documents apart. It returns "" for anything but a string.
-func textOf(value document.Value) string {
+func textOf(value fileValue) string {
 	if value.IsNull() || value.IsMapping() {
 		return "" // without the cost of an error
 	}
@@ -72,16 +69,16 @@ func textOf(value document.Value) string {
 }
 
 // fieldOf is for telling documents apart. The field is absent unless the value is a mapping that has it.
-func fieldOf(value document.Value, key string) document.Value {
+func fieldOf(value fileValue, key string) fileValue {
 	fields, _ := value.Mapping()
 	return fields.Get(key)
 }
 
-func checkHeader(fields document.Mapping) error {
+func checkHeader(fields fileMapping) error {
 	return errors.Join(expectText(fields, "apiVersion", APIVersion), expectText(fields, "kind", Kind))
 }
 
-func expectText(fields document.Mapping, key, want string) error {
+func expectText(fields fileMapping, key, want string) error {
 	value := fields.Get(key)
 	text, err := value.OptionalText()
 	switch {
@@ -96,8 +93,8 @@ func expectText(fields document.Mapping, key, want string) error {
 	}
 }
 
-func (d *draft) readName(root document.Mapping) error {
-	return root.Get("metadata").ReadOptionalFields(metadataFields, func(fields document.Mapping) error {
+func (d *draft) readName(root fileMapping) error {
+	return root.Get("metadata").ReadOptionalFields(metadataFields, func(fields fileMapping) error {
 		value := fields.Get("name")
 		name, err := value.OptionalText()
 		if err != nil {
@@ -114,7 +111,7 @@ func (d *draft) readName(root document.Mapping) error {
 	})
 }
 
-func (d *draft) addRules(fields document.Mapping) error {
+func (d *draft) addRules(fields fileMapping) error {
 	rules := fields.Get("rules")
 	if rules.IsAbsent() && len(d.workloads) > 0 {
 		d.RulesOmitted = true
@@ -127,19 +124,19 @@ func (d *draft) addRules(fields document.Mapping) error {
 	if rules.IsNull() {
 		return rules.Errorf(`rules is missing or has no value; to retire the policy, write "rules: []"`)
 	}
-	var errs document.Errors
-	names := newRuleNames(rules.ItemCount())
+	var errs errorList
+	lineByName := map[string]int{}
 	selectors := selectorCache{}
-	d.Rules = slices.Grow(d.Rules, rules.ItemCount())
-	d.places = slices.Grow(d.places, rules.ItemCount())
-	for i, item := range rules.All() {
+	for i, item := range rules.Items() {
 		if errs.IsFull() {
 			break
 		}
 		rule, err := parseRule(item, i+1, selectors)
 		errs.Add(err)
-		if first := names.claim(rule.Name, item.Line()); first != 0 {
+		if first, taken := lineByName[rule.Name]; taken {
 			errs.Add(item.Errorf("duplicate rule name %q, first on line %d", rule.Name, first))
+		} else {
+			lineByName[rule.Name] = item.Line()
 		}
 		if !rule.hasTarget() {
 			continue
@@ -149,7 +146,6 @@ func (d *draft) addRules(fields document.Mapping) error {
 		if rule.Selector != nil {
 			d.selectorLines = append(d.selectorLines, fieldOf(item, "selector").Line())
 		}
-		item.Release()
 	}
 	return errs.Err()
 }

@@ -1,19 +1,17 @@
 package policy
 
 import (
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
 	"github.com/nodemend/nodemend/job/internal/glob"
-	"github.com/nodemend/nodemend/job/internal/policy/document"
 )
 
 var wildcardsAsLetters = strings.NewReplacer("*", "a", "?", "a")
 
 // parseKeyPatterns reads an optional list of globs over the names of keys.
-func parseKeyPatterns(fields document.Mapping, field string) (glob.List, error) {
+func parseKeyPatterns(fields fileMapping, field string) (glob.List, error) {
 	// "exclusive: true" would otherwise be a list of one key, named true.
 	value := fields.Get(field)
 	if value.IsBool() {
@@ -23,16 +21,15 @@ func parseKeyPatterns(fields document.Mapping, field string) (glob.List, error) 
 }
 
 // parseNodePatterns reads the globs of a rule's nodes.
-func parseNodePatterns(fields document.Mapping) (glob.List, error) {
+func parseNodePatterns(fields fileMapping) (glob.List, error) {
 	return parsePatterns(fields, "nodes", canMatchNode, "node: a name is lower-case letters and digits, with - or . between them")
 }
 
 // parsePatterns refuses a pattern that nothing could match, which would
 // otherwise go unnoticed. The advice finishes the sentence "can match no".
-func parsePatterns(fields document.Mapping, field string, canMatch func(pattern string) bool, advice string) (glob.List, error) {
-	items := fields.Get(field)
-	patterns := slices.Grow(glob.List(nil), items.ItemCount())
-	err := eachItem(items, func(item document.Value) error {
+func parsePatterns(fields fileMapping, field string, canMatch func(pattern string) bool, advice string) (glob.List, error) {
+	var patterns glob.List
+	err := each(fields.Get(field).Items(), func(item fileValue) error {
 		text, err := item.Text()
 		if err != nil {
 			return err
@@ -53,7 +50,7 @@ func parsePatterns(fields document.Mapping, field string, canMatch func(pattern 
 func canMatchNode(pattern string) bool { return isNodeName(wildcardsAsLetters.Replace(pattern)) }
 
 func isNodeName(name string) bool {
-	return isPlainSubdomain(name) || len(content.IsDNS1123Subdomain(name)) == 0
+	return len(content.IsDNS1123Subdomain(name)) == 0
 }
 
 func canMatchKey(pattern string) bool {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/glob"
-	"github.com/nodemend/nodemend/job/internal/policy/document"
 )
 
 // Identity is what makes a Node that registers again the one that left.
@@ -49,7 +48,7 @@ var (
 	identities     = []Identity{IdentityMachine, IdentityName}
 )
 
-func (d *draft) readRemember(fields document.Mapping) error {
+func (d *draft) readRemember(fields fileMapping) error {
 	value := fields.Get("remember")
 	if value.IsNull() {
 		return nil
@@ -63,14 +62,14 @@ func (d *draft) readRemember(fields document.Mapping) error {
 	return err
 }
 
-func (r *Remember) readBooleans(fields document.Mapping) error {
+func (r *Remember) readBooleans(fields fileMapping) error {
 	var enabledErr, cordonErr error
 	r.Enabled, enabledErr = fields.Get("enabled").BoolOr(r.Enabled)
 	r.Cordon, cordonErr = fields.Get("cordon").BoolOr(r.Cordon)
 	return errors.Join(enabledErr, cordonErr)
 }
 
-func (r *Remember) readPatterns(fields document.Mapping) error {
+func (r *Remember) readPatterns(fields fileMapping) error {
 	var annotationsErr, ignoreErr, includeErr error
 	r.Annotations, annotationsErr = parseKeyPatterns(fields, "annotations")
 	r.Ignore, ignoreErr = parseKeyPatterns(fields, "ignore")
@@ -78,14 +77,14 @@ func (r *Remember) readPatterns(fields document.Mapping) error {
 	return errors.Join(annotationsErr, ignoreErr, includeErr)
 }
 
-func (r *Remember) readIdentity(fields document.Mapping) (err error) {
+func (r *Remember) readIdentity(fields fileMapping) (err error) {
 	if !fields.Get("identity").IsNull() {
 		r.Identity, err = parseChoice(fields, "identity", identities)
 	}
 	return err
 }
 
-func (r *Remember) readKeepFor(fields document.Mapping) error {
+func (r *Remember) readKeepFor(fields fileMapping) error {
 	value := fields.Get("keepFor")
 	if value.IsNull() {
 		return nil

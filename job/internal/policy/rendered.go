@@ -6,18 +6,16 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/nodemend/nodemend/job/internal/policy/document"
 )
 
 // hasPolicyName allows for the prefix, suffix and hash that kustomize adds to the shipped ConfigMap's name.
-func hasPolicyName(name document.Value) bool {
+func hasPolicyName(name fileValue) bool {
 	return strings.Contains(textOf(name), "nodemend-policy")
 }
 
 // policyConfigMaps finds the policy among rendered manifests: by its name, or failing that by what it holds.
-func policyConfigMaps(documents []document.Value) []document.Value {
-	var named, holding []document.Value
+func policyConfigMaps(documents []fileValue) []fileValue {
+	var named, holding []fileValue
 	for _, root := range documents {
 		switch {
 		case textOf(fieldOf(root, "kind")) != "ConfigMap":
@@ -33,13 +31,13 @@ func policyConfigMaps(documents []document.Value) []document.Value {
 	return holding
 }
 
-func holdsPolicy(configMap document.Value) bool {
+func holdsPolicy(configMap fileValue) bool {
 	data, _ := fieldOf(configMap, "data").Mapping()
-	return slices.ContainsFunc(data.Entries, func(file document.Entry) bool {
+	return slices.ContainsFunc(data.Entries, func(file fileEntry) bool {
 		if !isPolicyFile(file.Key) {
 			return false
 		}
-		documents, err := file.Value.Documents()
+		documents, err := new(fileReader).readEmbedded(file.Value)
 		if err != nil {
 			return strings.Contains(textOf(file.Value), APIVersion)
 		}
@@ -47,13 +45,13 @@ func holdsPolicy(configMap document.Value) bool {
 	})
 }
 
-func isPolicyDocument(root document.Value) bool {
+func isPolicyDocument(root fileValue) bool {
 	fields, _ := root.Mapping()
 	return hasPolicyVersion(fields) || isNode(fields) || isMetis(fields)
 }
 
 // addRendered reads the policy's ConfigMap and nothing else, as the job does that mounts it.
-func (r *reading) addRendered(source string, configMaps, documents []document.Value) {
+func (r *reading) addRendered(source string, configMaps, documents []fileValue) {
 	at := place{source, configMaps[0].Line()}
 	for _, other := range configMaps[1:] {
 		r.failAt(place{source, other.Line()}, "a second ConfigMap holds a policy, after that on line %d; a job mounts only one", at.line)
@@ -77,20 +75,21 @@ func (r *reading) addRendered(source string, configMaps, documents []document.Va
 }
 
 // renderedFolder gives the files that a mount of the ConfigMap would hold.
-func renderedFolder(source string, configMap document.Value) (folder, error) {
-	readers := map[string]func() ([]document.Value, error){}
+func renderedFolder(source string, configMap fileValue) (folder, error) {
+	var reader fileReader // of its own, since the outer file has counted these bytes
+	readers := map[string]func() ([]fileValue, error){}
 	isBlock := map[string]bool{}
-	var errs document.Errors
-	errs.Add(eachEntry(fieldOf(configMap, "data"), func(file document.Entry) error {
-		readers[file.Key] = file.Value.Documents
+	var errs errorList
+	errs.Add(eachEntry(fieldOf(configMap, "data"), func(file fileEntry) error {
+		readers[file.Key] = func() ([]fileValue, error) { return reader.readEmbedded(file.Value) }
 		isBlock[file.Key] = file.Value.IsBlock()
 		_, err := file.Value.OptionalText()
 		return err
 	}))
 	// kustomize puts a file here if it is not UTF-8.
-	errs.Add(eachEntry(fieldOf(configMap, "binaryData"), func(file document.Entry) error {
-		readers[file.Key] = func() ([]document.Value, error) {
-			return document.Read(base64.NewDecoder(base64.StdEncoding, strings.NewReader(textOf(file.Value))))
+	errs.Add(eachEntry(fieldOf(configMap, "binaryData"), func(file fileEntry) error {
+		readers[file.Key] = func() ([]fileValue, error) {
+			return reader.read(base64.NewDecoder(base64.StdEncoding, strings.NewReader(textOf(file.Value))), 0)
 		}
 		return nil
 	}))
@@ -102,7 +101,7 @@ func renderedFolder(source string, configMap document.Value) (folder, error) {
 			}
 			return source + "[" + name + "]" // its lines are not those of the outer file
 		},
-		read: func(name string) ([]document.Value, error) {
+		read: func(name string) ([]fileValue, error) {
 			if read, found := readers[name]; found {
 				return read()
 			}

@@ -2,11 +2,11 @@ package policy
 
 import (
 	"errors"
+	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/nodemend/nodemend/job/internal/nodekey"
-	"github.com/nodemend/nodemend/job/internal/policy/document"
 )
 
 // maxRuleNameBytes keeps a name short enough to quote in findings and Events,
@@ -15,10 +15,12 @@ const maxRuleNameBytes = 260
 
 var ruleFields = []string{"name", "nodes", "selector", "labels", "annotations", "taints", "unschedulable", "exclusive", "once"}
 
+func defaultRuleName(position int) string { return "#" + strconv.Itoa(position) }
+
 // parseRule returns what could be read, even with an error.
-func parseRule(item document.Value, position int, selectors selectorCache) (*Rule, error) {
+func parseRule(item fileValue, position int, selectors selectorCache) (*Rule, error) {
 	rule := &Rule{Name: defaultRuleName(position)}
-	readTarget := func(fields document.Mapping) error { return rule.readTarget(fields, selectors) }
+	readTarget := func(fields fileMapping) error { return rule.readTarget(fields, selectors) }
 	// The target comes before the keys, because it decides which are allowed.
 	err := item.ReadFields(ruleFields,
 		rule.readName, readTarget, rule.readLabels, rule.readAnnotations, rule.readTaints, rule.readCordon, rule.readEnforcement)
@@ -29,7 +31,7 @@ func parseRule(item document.Value, position int, selectors selectorCache) (*Rul
 // hasTarget is false for a rule with a mistake that leaves its nodes in doubt.
 func (r *Rule) hasTarget() bool { return len(r.Nodes) > 0 || r.Selector != nil }
 
-func (r *Rule) readName(fields document.Mapping) error {
+func (r *Rule) readName(fields fileMapping) error {
 	value := fields.Get("name")
 	name, err := value.OptionalText()
 	if err != nil || name == "" {
@@ -43,7 +45,7 @@ func (r *Rule) readName(fields document.Mapping) error {
 }
 
 // readTarget refuses an empty nodes or selector: to ignore one would widen the rule.
-func (r *Rule) readTarget(fields document.Mapping, selectors selectorCache) error {
+func (r *Rule) readTarget(fields fileMapping, selectors selectorCache) error {
 	nodes := fields.Get("nodes")
 	selector := fields.Get("selector")
 	if nodes.IsAbsent() && selector.IsAbsent() {
@@ -70,7 +72,7 @@ func (r *Rule) readTarget(fields document.Mapping, selectors selectorCache) erro
 
 const everyNodeHint = `for every node, write nodes: ["*"]`
 
-func (r *Rule) readCordon(fields document.Mapping) error {
+func (r *Rule) readCordon(fields fileMapping) error {
 	value := fields.Get("unschedulable")
 	if value.IsNull() {
 		return nil
@@ -86,7 +88,7 @@ func (r *Rule) readCordon(fields document.Mapping) error {
 	return nil
 }
 
-func (r *Rule) readEnforcement(fields document.Mapping) error {
+func (r *Rule) readEnforcement(fields fileMapping) error {
 	var exclusiveErr, onceErr error
 	r.Exclusive, exclusiveErr = parseKeyPatterns(fields, "exclusive")
 	once := fields.Get("once")

@@ -7,7 +7,6 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/glob"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
-	"github.com/nodemend/nodemend/job/internal/policy/document"
 )
 
 // checkPrivilegedLabel refuses a privileged label that a kubelet could get by putting an
@@ -35,7 +34,7 @@ func checkStableSelectors(drafts []draft, remember *Remember, complete bool) err
 	if !complete {
 		writers.removers = nil // a remember that could not be read may spare the label
 	}
-	var errs document.Errors
+	var errs errorList
 	for _, policy := range drafts {
 		lines := policy.selectorLines
 		for _, rule := range policy.Rules {

@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/selection"
 
 	"github.com/nodemend/nodemend/job/internal/nodekey"
-	"github.com/nodemend/nodemend/job/internal/policy/document"
 )
 
 var (
@@ -24,7 +23,7 @@ var operators = []metav1.LabelSelectorOperator{
 // selectorCache parses each string of several terms once, since aliases can repeat a long one in every rule.
 type selectorCache map[string]labels.Selector
 
-func (c selectorCache) parse(value document.Value) (labels.Selector, error) {
+func (c selectorCache) parse(value fileValue) (labels.Selector, error) {
 	text := textOf(value)
 	if !strings.Contains(text, ",") {
 		return parseSelector(value)
@@ -37,7 +36,7 @@ func (c selectorCache) parse(value document.Value) (labels.Selector, error) {
 	return selector, err
 }
 
-func parseSelector(value document.Value) (labels.Selector, error) {
+func parseSelector(value fileValue) (labels.Selector, error) {
 	parse := parseSelectorString
 	if value.IsMapping() {
 		parse = parseSelectorFields
@@ -54,7 +53,7 @@ func parseSelector(value document.Value) (labels.Selector, error) {
 	return labels.NewSelector().Add(requirements...), nil
 }
 
-func parseSelectorString(value document.Value) (labels.Requirements, error) {
+func parseSelectorString(value fileValue) (labels.Requirements, error) {
 	text, err := value.OptionalText()
 	if err != nil {
 		return nil, err
@@ -69,11 +68,11 @@ func parseSelectorString(value document.Value) (labels.Requirements, error) {
 	return requirements, nil
 }
 
-func parseSelectorFields(value document.Value) (requirements labels.Requirements, err error) {
-	err = value.ReadFields(selectorFields, func(fields document.Mapping) error {
+func parseSelectorFields(value fileValue) (requirements labels.Requirements, err error) {
+	err = value.ReadFields(selectorFields, func(fields fileMapping) error {
 		var labelsErr error
 		requirements, labelsErr = parseMatchLabels(fields.Get("matchLabels"))
-		return errors.Join(labelsErr, eachItem(fields.Get("matchExpressions"), func(item document.Value) error {
+		return errors.Join(labelsErr, each(fields.Get("matchExpressions").Items(), func(item fileValue) error {
 			more, err := parseExpression(item)
 			requirements = append(requirements, more...)
 			return err
@@ -82,8 +81,8 @@ func parseSelectorFields(value document.Value) (requirements labels.Requirements
 	return requirements, err
 }
 
-func parseMatchLabels(value document.Value) (requirements labels.Requirements, err error) {
-	err = eachEntry(value, func(entry document.Entry) error {
+func parseMatchLabels(value fileValue) (requirements labels.Requirements, err error) {
+	err = eachEntry(value, func(entry fileEntry) error {
 		text, err := entryText(entry)
 		if err != nil {
 			return err
@@ -98,13 +97,13 @@ func parseMatchLabels(value document.Value) (requirements labels.Requirements, e
 	return requirements, err
 }
 
-func parseExpression(item document.Value) (labels.Requirements, error) {
+func parseExpression(item fileValue) (labels.Requirements, error) {
 	var expression metav1.LabelSelectorRequirement
-	err := item.ReadFields(expressionFields, func(fields document.Mapping) error {
+	err := item.ReadFields(expressionFields, func(fields fileMapping) error {
 		var keyErr, operatorErr error
 		expression.Key, keyErr = fields.Get("key").Text()
 		expression.Operator, operatorErr = parseChoice(fields, "operator", operators)
-		return errors.Join(keyErr, operatorErr, eachItem(fields.Get("values"), func(value document.Value) error {
+		return errors.Join(keyErr, operatorErr, each(fields.Get("values").Items(), func(value fileValue) error {
 			text, err := value.Text()
 			expression.Values = append(expression.Values, text)
 			return err

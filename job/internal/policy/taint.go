@@ -8,12 +8,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodemend/nodemend/job/internal/nodekey"
-	"github.com/nodemend/nodemend/job/internal/policy/document"
 )
 
 var taintFields = []string{"key", "value", "effect"}
 
-func (r *Rule) readTaints(fields document.Mapping) error {
+func (r *Rule) readTaints(fields fileMapping) error {
 	declared := map[nodekey.Key]bool{}
 	return eachTaint(fields.Get("taints"), taintFields, func(key nodekey.Key, value string) error {
 		if declared[key] {
@@ -25,7 +24,7 @@ func (r *Rule) readTaints(fields document.Mapping) error {
 }
 
 // captureTaints drops a repeat, since nobody chose to write it.
-func (r *Rule) captureTaints(taints document.Value, known []string) error {
+func (r *Rule) captureTaints(taints fileValue, known []string) error {
 	captured := nodekey.Values{}
 	return eachTaint(taints, known, func(key nodekey.Key, value string) error {
 		_, refused := key.Refused()
@@ -42,8 +41,8 @@ func (r *Rule) captureTaints(taints document.Value, known []string) error {
 }
 
 // eachTaint hands each taint of a list to add.
-func eachTaint(taints document.Value, known []string, add func(key nodekey.Key, value string) error) error {
-	return eachItem(taints, func(item document.Value) error {
+func eachTaint(taints fileValue, known []string, add func(key nodekey.Key, value string) error) error {
+	return each(taints.Items(), func(item fileValue) error {
 		taint, err := parseTaint(item, known)
 		if err != nil {
 			return err
@@ -56,7 +55,7 @@ func eachTaint(taints document.Value, known []string, add func(key nodekey.Key, 
 }
 
 // parseTaintString reads kubectl's form, key[=value]:Effect.
-func parseTaintString(item document.Value) (corev1.Taint, error) {
+func parseTaintString(item fileValue) (corev1.Taint, error) {
 	text, err := item.Text()
 	if err != nil {
 		return corev1.Taint{}, err
@@ -77,11 +76,11 @@ func parseTaintString(item document.Value) (corev1.Taint, error) {
 	return taint, nil
 }
 
-func parseTaint(item document.Value, known []string) (taint corev1.Taint, err error) {
+func parseTaint(item fileValue, known []string) (taint corev1.Taint, err error) {
 	if !item.IsMapping() {
 		return parseTaintString(item)
 	}
-	err = item.ReadFields(known, func(fields document.Mapping) error {
+	err = item.ReadFields(known, func(fields fileMapping) error {
 		var keyErr, valueErr, effectErr error
 		taint.Key, keyErr = fields.Get("key").Text()
 		taint.Value, valueErr = fields.Get("value").OptionalText()

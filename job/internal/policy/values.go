@@ -7,9 +7,8 @@ import (
 	"github.com/nodemend/nodemend/job/internal/nodekey"
 )
 
-// Values holds a rule's keys, in the order of [nodekey.Compare]. It is
-// a list because two keys take a fifth of the memory of the smallest map.
-type Values []*declaration
+// Values holds a rule's keys, in the order of [nodekey.Compare], on which the digest relies.
+type Values []declaration
 
 // declaration is a key that a rule sets.
 type declaration struct {
@@ -39,8 +38,8 @@ func (v Values) All(yield func(nodekey.Key, string) bool) {
 func (v Values) Map() nodekey.Values { return maps.Collect(v.All) }
 
 // add leaves the order to a later sort.
-func (v *Values) add(key nodekey.Key, value string) { *v = append(*v, &declaration{key, value}) }
+func (v *Values) add(key nodekey.Key, value string) { *v = append(*v, declaration{key, value}) }
 
 func (v Values) sort() {
-	slices.SortFunc(v, func(a, b *declaration) int { return nodekey.Compare(a.key, b.key) })
+	slices.SortFunc(v, func(a, b declaration) int { return nodekey.Compare(a.key, b.key) })
 }

@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
 
-	"github.com/nodemend/nodemend/job/internal/policy/document"
 	"github.com/nodemend/nodemend/job/internal/text"
 )
 
@@ -29,7 +28,7 @@ func checkWorkloads(drafts []draft, complete bool) error {
 		return entries[maxWorkloads].errorf("%w", errTooManyWorkloads)
 	}
 	named, err := distinctWorkloads(entries)
-	errs := document.Split(err)
+	errs := splitErrors(err)
 	// A name that seems unknown may be that of an entry which could not be read.
 	if complete && !slices.ContainsFunc(entries, func(e workloadDraft) bool { return e.Name == "" }) {
 		errs.Add(checkAfterNames(named))
@@ -70,10 +69,10 @@ func checkAfterNames(entries []workloadDraft) error {
 	for i, entry := range entries {
 		names[i] = entry.Name
 	}
-	var errs document.Errors
+	var errs errorList
 	for _, entry := range entries {
 		for _, name := range entry.After {
-			if !slices.Contains(names, name) && len(errs) <= document.MaxErrors {
+			if !slices.Contains(names, name) && len(errs) <= maxErrors {
 				errs.Add(entry.afterErrorf(name, "workload %q is after %.80q, but no entry has that name; %s",
 					entry.Name, name, unknownNameHint(name, entry.Name, names)))
 			}
@@ -83,7 +82,7 @@ func checkAfterNames(entries []workloadDraft) error {
 }
 
 func unknownNameHint(name, own string, names []string) string {
-	if _, isPreset := presets[name]; isPreset {
+	if _, isPreset := presets()[name]; isPreset {
 		return fmt.Sprintf(`add the entry "- preset: %s", or use the name that you gave it`, name)
 	}
 	others := slices.DeleteFunc(slices.Clone(names), func(other string) bool { return other == own })
@@ -99,7 +98,7 @@ func checkNoCircle(entries []workloadDraft) error {
 	for _, entry := range entries {
 		byName[entry.Name] = entry
 	}
-	var errs document.Errors
+	var errs errorList
 	visited := map[string]bool{}
 	var visit func(path []string, name string)
 	visit = func(path []string, name string) {
@@ -134,7 +133,7 @@ func describeCircle(names []string) string {
 // checkNoneShadowed refuses an entry that can decide for no pod. An
 // "action: report" there would promise what no run keeps.
 func checkNoneShadowed(entries []workloadDraft) error {
-	var errs document.Errors
+	var errs errorList
 	for i, entry := range entries {
 		takers := shadowing(entries[:i], entry.Workload)
 		if len(takers) > 0 {

@@ -9,8 +9,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/labels"
-
-	"github.com/nodemend/nodemend/job/internal/policy/document"
 )
 
 // The entries are noted on the Lease, and each alternative costs a request in every run.
@@ -39,8 +37,8 @@ type workloadDraft struct {
 	faulty bool
 }
 
-func (d *draft) addWorkloads(fields document.Mapping) error {
-	var errs document.Errors
+func (d *draft) addWorkloads(fields fileMapping) error {
+	var errs errorList
 	for i, item := range fields.Get("workloads").Items() {
 		if i == maxWorkloads {
 			d.incomplete = true
@@ -59,7 +57,7 @@ func (d *draft) addWorkloads(fields document.Mapping) error {
 
 // parseWorkload refuses a field that is left blank. It is likely a template
 // variable that was not set, and the defaults evict more than the other choices do.
-func parseWorkload(item document.Value) (workloadDraft, error) {
+func parseWorkload(item fileValue) (workloadDraft, error) {
 	w := workloadDraft{Workload: &Workload{}, line: item.Line(), afterLines: map[string]int{}}
 	if !item.IsMapping() {
 		return w, item.Errorf(`an entry of workloads needs fields, such as "preset: cilium", or a name and a selector`)
@@ -75,8 +73,8 @@ func (w *Workload) fillIn() {
 	if w.preset != "" {
 		written := *w
 		w.written = &written
-		preset := presets[w.preset]
-		w.Restart = cmp.Or(w.Restart, preset.restart)
+		preset := presets()[w.preset]
+		w.Restart = cmp.Or(w.Restart, preset.Restart)
 		if w.Selectors == nil {
 			w.Selectors = preset.parseSelectors()
 		}
@@ -85,14 +83,14 @@ func (w *Workload) fillIn() {
 	w.Restart = cmp.Or(w.Restart, RestartStale)
 }
 
-func (w *Workload) readPreset(fields document.Mapping) (err error) {
+func (w *Workload) readPreset(fields fileMapping) (err error) {
 	if !fields.Get("preset").IsAbsent() {
 		w.preset, err = parseChoice(fields, "preset", PresetNames())
 	}
 	return err
 }
 
-func (w *Workload) readName(fields document.Mapping) error {
+func (w *Workload) readName(fields fileMapping) error {
 	value := fields.Get("name")
 	name, err := value.OptionalText()
 	if err != nil {
@@ -108,7 +106,7 @@ func (w *Workload) readName(fields document.Mapping) error {
 	return nil
 }
 
-func (w *Workload) readNamespace(fields document.Mapping) (err error) {
+func (w *Workload) readNamespace(fields fileMapping) (err error) {
 	value := fields.Get("namespace")
 	if value.IsAbsent() {
 		return nil
@@ -126,7 +124,7 @@ func (w *Workload) readNamespace(fields document.Mapping) (err error) {
 	return nil
 }
 
-func (w *Workload) readSelectors(fields document.Mapping) (err error) {
+func (w *Workload) readSelectors(fields fileMapping) (err error) {
 	value := fields.Get("selector")
 	if value.IsAbsent() {
 		return w.checkHasPreset(fields, value)
@@ -142,17 +140,17 @@ func (w *Workload) readSelectors(fields document.Mapping) (err error) {
 	return nil
 }
 
-func (w *Workload) checkHasPreset(fields document.Mapping, selector document.Value) error {
+func (w *Workload) checkHasPreset(fields fileMapping, selector fileValue) error {
 	if !fields.Get("preset").IsAbsent() {
 		return nil
 	}
-	if _, isPreset := presets[w.Name]; isPreset {
+	if _, isPreset := presets()[w.Name]; isPreset {
 		return selector.Errorf(`workload %q needs a selector; did you mean "preset: %s"?`, w.Name, w.Name)
 	}
 	return selector.Errorf("workload %q needs a selector or a preset; %s", w.Name, everyPodHint)
 }
 
-func (w *Workload) readChoices(fields document.Mapping) error {
+func (w *Workload) readChoices(fields fileMapping) error {
 	var actionErr, restartErr error
 	if !fields.Get("action").IsAbsent() {
 		w.Action, actionErr = parseChoice(fields, "action", actions)
@@ -163,7 +161,7 @@ func (w *Workload) readChoices(fields document.Mapping) error {
 	return errors.Join(actionErr, restartErr)
 }
 
-func (w *Workload) readMaxUnavailable(fields document.Mapping) error {
+func (w *Workload) readMaxUnavailable(fields fileMapping) error {
 	value := fields.Get("maxUnavailable")
 	if value.IsAbsent() {
 		return nil
@@ -178,8 +176,8 @@ func (w *Workload) readMaxUnavailable(fields document.Mapping) error {
 	return nil
 }
 
-func (w workloadDraft) readAfter(fields document.Mapping) error {
-	return each(fields.Get("after").Items(), func(item document.Value) error {
+func (w workloadDraft) readAfter(fields fileMapping) error {
+	return each(fields.Get("after").Items(), func(item fileValue) error {
 		name, err := item.Text()
 		if err != nil {
 			return err
@@ -193,7 +191,7 @@ func (w workloadDraft) readAfter(fields document.Mapping) error {
 }
 
 // parsePodSelectors returns at least one alternative. Only "*" gives one that matches everything.
-func parsePodSelectors(value document.Value) ([]labels.Selector, error) {
+func parsePodSelectors(value fileValue) ([]labels.Selector, error) {
 	parse := parsePodSelectorString
 	if value.IsMapping() {
 		parse = parsePodSelectorFields
@@ -219,7 +217,7 @@ func parsePodSelectors(value document.Value) ([]labels.Selector, error) {
 	}
 }
 
-func parsePodSelectorFields(value document.Value) ([]labels.Selector, error) {
+func parsePodSelectorFields(value fileValue) ([]labels.Selector, error) {
 	requirements, err := parseSelectorFields(value)
 	if err != nil || len(requirements) == 0 {
 		return nil, err
@@ -227,7 +225,7 @@ func parsePodSelectorFields(value document.Value) ([]labels.Selector, error) {
 	return []labels.Selector{labels.NewSelector().Add(requirements...)}, nil
 }
 
-func parsePodSelectorString(value document.Value) ([]labels.Selector, error) {
+func parsePodSelectorString(value fileValue) ([]labels.Selector, error) {
 	text, err := value.OptionalText()
 	if err != nil {
 		return nil, err

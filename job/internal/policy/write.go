@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-
-	"github.com/nodemend/nodemend/job/internal/policy/document"
 )
 
 // Write prints the policy as YAML that [Load] reads back to the same digest. Its
@@ -42,7 +40,7 @@ func withDefaultNames(rules []*Rule) []*Rule {
 // checkReadsBack asks the loader itself, because an export is a backup: the day
 // on which it is needed is too late to find that it does not load.
 func checkReadsBack(text []byte, want Policy) error {
-	documents, err := document.Read(bytes.NewReader(text))
+	documents, err := new(fileReader).read(bytes.NewReader(text), 0)
 	if err != nil {
 		return err
 	}

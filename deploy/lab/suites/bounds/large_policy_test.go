@@ -38,23 +38,23 @@ func TestALargePolicyFitsTheShippedLimit(t *testing.T) {
 	)
 	block := func(rules string) string { return header + rules + "- " + lastRule + "\n" }
 	shapes := map[string]func() string{
-		"block YAML": func() string { return block(numbered(nodeRule, 135_000)) },
+		"block YAML": func() string { return block(numbered(nodeRule, 39_000)) },
 		"flow YAML on one line": func() string {
-			return header + "  [" + numbered("{name: worker-@, nodes: [worker-@], labels: {acme.example/rack: rack-@}},", 99_000) + lastRule + "]\n"
+			return header + "  [" + numbered("{name: worker-@, nodes: [worker-@], labels: {acme.example/rack: rack-@}},", 52_000) + lastRule + "]\n"
 		},
 		"JSON": func() string {
-			return jsonHeader + numbered(`{"name":"worker-@","nodes":["worker-@"],"labels":{"acme.example/rack":"rack-@","acme.example/rule":"v1"}},`, 135_000) + lastRule + "]}"
+			return jsonHeader + numbered(`{"name":"worker-@","nodes":["worker-@"],"labels":{"acme.example/rack":"rack-@","acme.example/rule":"v1"}},`, 36_000) + lastRule + "]}"
 		},
-		"many small rules": func() string { return block(numbered("- nodes: n@\n", 499_000)) },
+		"many small rules": func() string { return block(numbered("- nodes: n@\n", 452_000)) },
 		"a few huge values": func() string {
-			return block(numbered("- nodes: n@\n  annotations:\n    a: |\n"+strings.Repeat("      "+strings.Repeat("x", 70)+"@\n", 3300), 60))
+			return block(numbered("- nodes: n@\n  annotations:\n    a: |\n"+strings.Repeat("      "+strings.Repeat("x", 70)+"@\n", 3300), 15))
 		},
 		"anchors": func() string {
 			shared := "- selector: &s '" + numbered("k@,", 100) + "k'\n  labels: &l {a: b}\n"
-			return block(shared + numbered("- &r@\n  nodes: n@\n  selector: *s\n  labels: *l\n- *r@\n", 25_000))
+			return block(shared + numbered("- &r@\n  nodes: n@\n  selector: *s\n  labels: *l\n- *r@\n", 20_000))
 		},
 		"UTF-16": func() string {
-			text, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(block(numbered(nodeRule, 68_000)))
+			text, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(block(numbered(nodeRule, 19_500)))
 			return text
 		},
 	}

@@ -1,4 +1,4 @@
-package document
+package policy
 
 import (
 	"bytes"
@@ -6,7 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
+
+	"go.yaml.in/yaml/v3"
 )
 
 // jsonParser builds the same tree as the YAML parser does. It works from tokens
@@ -16,15 +17,11 @@ type jsonParser struct {
 	text    []byte
 	// line is the line of text[counted].
 	line, counted int
-	texts         sharedTexts
-	// pending holds the children of the open objects and arrays, so that each gets a list of the right size.
-	pending []node
 }
 
-func parseJSON(text []byte, firstLine int) ([]node, error) {
-	p := jsonParser{decoder: json.NewDecoder(bytes.NewReader(text)), text: text, line: firstLine}
+func parseJSON(text []byte) (roots []*yaml.Node, err error) {
+	p := jsonParser{decoder: json.NewDecoder(bytes.NewReader(text)), text: text, line: 1}
 	p.decoder.UseNumber()
-	var roots []node
 	for len(bytes.TrimSpace(text[p.counted:])) > 0 {
 		root, err := p.value(0)
 		if err != nil {
@@ -35,45 +32,39 @@ func parseJSON(text []byte, firstLine int) ([]node, error) {
 	return roots, nil
 }
 
-func (p *jsonParser) value(parents int) (node, error) {
+func (p *jsonParser) value(parents int) (*yaml.Node, error) {
 	token, err := p.next()
 	if err != nil {
-		return node{}, err
+		return nil, err
 	}
-	if parents >= MaxDepth {
-		return node{}, tooDeep(p.line)
+	if parents >= maxDepth {
+		return nil, tooDeep(p.line)
 	}
-	value := node{line: int32(p.line)} //nolint:gosec // MaxBytes bounds it
-	switch token := token.(type) {
-	case json.Delim:
-		value.kind = listKind
-		if token == '{' {
-			value.kind = mappingKind
-		}
-		value.content = &content{}
-		return value, p.fill(value.content, parents+1)
-	case string:
-		value.text = p.texts.share(token)
+	node := &yaml.Node{Kind: yaml.ScalarNode, Line: p.line}
+	switch token {
+	case json.Delim('{'):
+		node.Kind = yaml.MappingNode
+		return node, p.fill(node, parents+1)
+	case json.Delim('['):
+		node.Kind = yaml.SequenceNode
+		return node, p.fill(node, parents+1)
 	case nil:
-		value.isNull = true
+		node.Tag = nullTag
 	default:
-		value.text = fmt.Sprint(token)
+		node.Value = fmt.Sprint(token)
 	}
-	return value, nil
+	return node, nil
 }
 
 // fill reads the rest of an object or array.
-func (p *jsonParser) fill(into *content, parents int) error {
-	start := len(p.pending)
+func (p *jsonParser) fill(node *yaml.Node, parents int) error {
 	for p.decoder.More() {
 		child, err := p.value(parents)
 		if err != nil {
 			return err
 		}
-		p.pending = append(p.pending, child)
+		node.Content = append(node.Content, child)
 	}
-	into.nodes = slices.Clone(p.pending[start:])
-	p.pending = p.pending[:start]
 	_, err := p.next()
 	return err
 }
