@@ -12,30 +12,18 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"sigs.k8s.io/yaml"
 )
 
-// A dumpForm is one way in which kubectl prints a List.
-type dumpForm struct {
-	name, start, between, end string
-	render                    func(item map[string]any) ([]byte, error)
-}
+// The text that kubectl prints around the items of a List.
+const (
+	itemIndent = "        "
+	listStart  = "{\n    \"apiVersion\": \"v1\",\n    \"items\": [\n" + itemIndent
+	listEnd    = "\n    ],\n    \"kind\": \"List\",\n    \"metadata\": {\n        \"resourceVersion\": \"\"\n    }\n}\n"
+)
 
-var dumpForms = []dumpForm{
-	{
-		name: "YAML", start: "apiVersion: v1\nitems:\n", end: "kind: List\nmetadata:\n  resourceVersion: \"\"\n",
-		render: func(item map[string]any) ([]byte, error) { return yaml.Marshal([]map[string]any{item}) },
-	},
-	{
-		name: "JSON", start: "{\n    \"apiVersion\": \"v1\",\n    \"items\": [\n        ", between: ",\n        ",
-		end:    "\n    ],\n    \"kind\": \"List\",\n    \"metadata\": {\n        \"resourceVersion\": \"\"\n    }\n}\n",
-		render: func(item map[string]any) ([]byte, error) { return json.MarshalIndent(item, "        ", "    ") },
-	},
-}
-
-// writeDump writes what kubectl get nodes,pods -A --show-managed-fields would print if the last node had moved.
+// writeDump writes what kubectl get nodes,pods -A -o json --show-managed-fields would print if the last node had moved.
 // kubectl needs minutes and gigabytes for a large cluster, so each item is a copy of the first node's, under its own names.
-func (b *bench) writeDump(ctx context.Context, path string, form dumpForm) (size int, err error) {
+func (b *bench) writeDump(ctx context.Context, path string) (size int, err error) {
 	originals, err := b.firstNodeAndPods(ctx)
 	if err != nil {
 		return 0, err
@@ -51,23 +39,23 @@ func (b *bench) writeDump(ctx context.Context, path string, form dumpForm) (size
 		size += len(text)
 	}
 
-	before := form.start
+	before := listStart
 	for _, original := range originals {
 		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(original)
 		if err != nil {
 			return 0, err
 		}
-		template, err := form.render(fields)
+		template, err := json.MarshalIndent(fields, itemIndent, "    ")
 		if err != nil {
 			return 0, err
 		}
 		for i := range b.nodes {
 			write(before)
 			write(b.copyFor(i, original, string(template)))
-			before = form.between
+			before = ",\n" + itemIndent
 		}
 	}
-	write(form.end)
+	write(listEnd)
 	return size, out.Flush()
 }
 

@@ -19,17 +19,15 @@ const (
 func (b *bench) offline(ctx context.Context) error {
 	heading("explain and plan --from-file: %d nodes, %d pods, medians of %d", b.nodes, b.pods(), b.rounds)
 	columns("command", "wall s", "CPU s", "peak MiB", fmt.Sprintf("under %s and %d MiB", maxAskingTime, maxAskingMiB))
-	for _, form := range dumpForms {
-		path := b.path("cluster." + form.name)
-		size, err := b.writeDump(ctx, path, form)
-		if err != nil {
-			return err
-		}
-		err = b.printAsking(fmt.Sprintf("plan --from-file, %d MB of %s", size/1e6, form.name), func() (cost, error) { return b.planFromFile(ctx, path) })
-		_ = os.Remove(path) // it is large, and goes with the lab's folder in any case
-		if err != nil {
-			return err
-		}
+	path := b.path("cluster.json")
+	size, err := b.writeDump(ctx, path)
+	if err != nil {
+		return err
+	}
+	err = b.printAsking(fmt.Sprintf("plan --from-file, %d MB of JSON", size/1e6), func() (cost, error) { return b.planFromFile(ctx, path) })
+	_ = os.Remove(path) // it is large, and goes with the lab's folder in any case
+	if err != nil {
+		return err
 	}
 	return b.printAsking("explain", func() (cost, error) { return b.explain(ctx) })
 }

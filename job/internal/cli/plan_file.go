@@ -30,31 +30,31 @@ func (inv *invocation) useFile(ctx context.Context, options *engine.Options) str
 	settings := inv.settings()
 	ctx, cancel := context.WithTimeout(ctx, settings.Timeout)
 	defer cancel()
-	file, err := readSnapshot(ctx, settings.FromFile)
+	dump, err := readDump(ctx, settings.FromFile)
 	if err != nil {
 		options.BadInput = fmt.Errorf("--from-file %s: %w", settings.FromFile, err)
 		return ""
 	}
 
-	options.Target = cluster.Target{StandIn: file, Namespace: settings.Namespace, Version: inv.program.Version}
-	options.Warnings = slices.Concat(options.Warnings, unknownsOf(file, settings))
+	options.Target = cluster.Target{StandIn: dump, Namespace: settings.Namespace, Version: inv.program.Version}
+	options.Warnings = slices.Concat(options.Warnings, unknownsOf(dump, settings))
 	settings.PodGate = config.PodGate{}
 	options.Checks = inv.enabledChecks(settings)
 	for i, definition := range options.Checks {
-		if why := whyFileCannotServe(definition.Name, file); why != "" {
+		if why := whyFileCannotServe(definition.Name, dump); why != "" {
 			options.Checks[i].New = func(check.Handle) check.Check { return waitingCheck(why) }
 		}
 	}
-	return describeFile(settings.FromFile, file)
+	return describeFile(settings.FromFile, dump)
 }
 
-func whyFileCannotServe(name report.CheckName, file *file.Dump) string {
+func whyFileCannotServe(name report.CheckName, dump *file.Dump) string {
 	switch {
 	case name == report.CheckNodeMetadata:
 		return ""
 	case !slices.Contains(podChecks, name):
 		return "it needs a cluster, and --from-file has only nodes and pods"
-	case file.Pods() == 0:
+	case dump.Pods() == 0:
 		return "the file holds no pod"
 	}
 	return ""
@@ -70,15 +70,15 @@ func (waitingCheck) Record() {}
 func (why waitingCheck) Plan() check.Plan { return check.Plan{Waiting: string(why)} }
 
 // unknownsOf says what a plan from the file may miss, which a plan from the cluster would show.
-func unknownsOf(file *file.Dump, settings config.Settings) (warnings []report.Notice) {
+func unknownsOf(dump *file.Dump, settings config.Settings) (warnings []report.Notice) {
 	warn := func(message string) {
 		warnings = append(warnings, report.Notice{Code: report.NoticeNotRead, Message: message})
 	}
 	warn("a file has no ledger, so this is the plan of a first run: it shows no restore, no key that is given back, no move and no stale environment")
-	if file.Pods() == 0 {
-		warn("the file holds no pod, so the plan cannot say which pods are stale or which a taint would evict; make it with: kubectl get nodes,pods -A -o yaml")
+	if dump.Pods() == 0 {
+		warn("the file holds no pod, so the plan cannot say which pods are stale or which a taint would evict; make it with: kubectl get nodes,pods -A -o json")
 	}
-	if count := file.PodsOnUnknownNodes(); count > 0 {
+	if count := dump.PodsOnUnknownNodes(); count > 0 {
 		warn("the file lacks the node of " + text.Count(count, "pod") + ", whose addresses cannot be checked")
 	}
 	if settings.PodGate.IsSet() {
@@ -87,13 +87,13 @@ func unknownsOf(file *file.Dump, settings config.Settings) (warnings []report.No
 	return warnings
 }
 
-// readSnapshot gives up with ctx, since a pipe may never end.
-func readSnapshot(ctx context.Context, path string) (*file.Dump, error) {
-	var file *file.Dump
+// readDump gives up with ctx, since a pipe may never end.
+func readDump(ctx context.Context, path string) (*file.Dump, error) {
+	var dump *file.Dump
 	done := make(chan error, 1)
 	go func() {
 		done <- parallel.Catch(func() (err error) {
-			file, err = openSnapshot(path)
+			dump, err = openDump(path)
 			return err
 		})
 	}()
@@ -102,27 +102,27 @@ func readSnapshot(ctx context.Context, path string) (*file.Dump, error) {
 		if pathErr, isPathErr := errors.AsType[*fs.PathError](err); isPathErr {
 			err = pathErr.Err // its text would repeat the path
 		}
-		return file, err
+		return dump, err
 	case <-ctx.Done():
 		return nil, fmt.Errorf("stopped before the end of the file; a slow pipe needs a longer --timeout: %w", ctx.Err())
 	}
 }
 
-func openSnapshot(path string) (*file.Dump, error) {
+func openDump(path string) (*file.Dump, error) {
 	if path == "-" {
 		return file.Read(os.Stdin)
 	}
-	dump, err := os.Open(path)
+	opened, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = dump.Close() }()
-	return file.Read(dump)
+	defer func() { _ = opened.Close() }()
+	return file.Read(opened)
 }
 
-func describeFile(path string, file *file.Dump) string {
+func describeFile(path string, dump *file.Dump) string {
 	if path == "-" {
 		path = "standard input"
 	}
-	return fmt.Sprintf("%s (%s, %s)", path, text.Count(file.Nodes(), "node"), text.Count(file.Pods(), "pod"))
+	return fmt.Sprintf("%s (%s, %s)", path, text.Count(dump.Nodes(), "node"), text.Count(dump.Pods(), "pod"))
 }

@@ -1,7 +1,7 @@
 // Package file reads the output of kubectl get nodes,pods, and answers requests
 // from it as an API server would, so that the checks run unchanged without a cluster.
 //
-// A large cluster's file has hundreds of megabytes. So it is read one item at a time,
+// A large cluster's file has hundreds of megabytes. So JSON is read one item at a time,
 // what no check reads is dropped before it is decoded, and the rest is kept as protobuf.
 //
 // A file may hold secrets, in a pod's environment for example. No error quotes its
@@ -51,7 +51,7 @@ type object struct {
 	protobuf    []byte
 }
 
-func newSnapshot() *Dump {
+func newDump() *Dump {
 	return &Dump{
 		nodes:     collection{kind: "Node", byName: map[types.NamespacedName]*object{}},
 		pods:      collection{kind: "Pod", byName: map[types.NamespacedName]*object{}},

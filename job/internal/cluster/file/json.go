@@ -15,7 +15,7 @@ func (r *reader) readJSON(stream io.Reader) error {
 	source := &watchedReader{stream: stream}
 	in := jsoniter.Parse(jsoniter.ConfigDefault, source, bufferBytes)
 	for in.WhatIsNext() == jsoniter.ObjectValue {
-		err := r.readJSONDocument(in, false)
+		err := r.readJSONDocument(in)
 		switch {
 		case err == nil:
 		case !errors.Is(err, errBadJSON), source.err == nil:
@@ -35,8 +35,8 @@ func (r *reader) readJSON(stream io.Reader) error {
 	return source.err
 }
 
-// readJSONDocument is told whether the document has had items already, as YAML.
-func (r *reader) readJSONDocument(in *jsoniter.Iterator, hadItems bool) (err error) {
+func (r *reader) readJSONDocument(in *jsoniter.Iterator) (err error) {
+	hadItems := false
 	rest := jsoniter.NewStream(jsoniter.ConfigDefault, nil, 0)
 	rest.WriteObjectStart()
 	in.ReadMapCB(func(in *jsoniter.Iterator, name string) bool {

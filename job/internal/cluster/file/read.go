@@ -2,10 +2,10 @@ package file
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	jsoniter "github.com/json-iterator/go"
@@ -15,7 +15,7 @@ import (
 
 const (
 	bufferBytes = 64 << 10
-	remedy      = "; make it with: kubectl get nodes,pods -A -o yaml"
+	remedy      = "; make it with: kubectl get nodes,pods -A -o json"
 )
 
 var (
@@ -26,20 +26,23 @@ var (
 	errOnePage   = errors.New("the file holds only the first page of a list" + remedy)
 )
 
+// jsonStart tells JSON from YAML's flow style, whose keys are rarely quoted.
+var jsonStart = regexp.MustCompile(`^\s*\{\s*("|$)`)
+
 // Read takes YAML or JSON with any number of documents, each a list or one object.
 func Read(file io.Reader) (*Dump, error) {
-	text, err := text.NewReader(file)
+	decoded, err := text.NewReader(file)
 	if err != nil {
 		return nil, err
 	}
-	stream := bufio.NewReaderSize(text, bufferBytes)
+	stream := bufio.NewReaderSize(decoded, bufferBytes)
 	start, err := stream.Peek(bufferBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 
-	r := &reader{snapshot: newSnapshot()}
-	if bytes.HasPrefix(bytes.TrimSpace(start), []byte("{")) {
+	r := &reader{dump: newDump()}
+	if jsonStart.Match(start) {
 		err = r.readJSON(stream)
 	} else {
 		err = r.readYAML(stream)
@@ -49,17 +52,17 @@ func Read(file io.Reader) (*Dump, error) {
 		return nil, err
 	case r.documents == 0:
 		return nil, errEmpty
-	case len(r.snapshot.nodes.byName) == 0:
+	case len(r.dump.nodes.byName) == 0:
 		return nil, errNoNodes
 	}
-	r.snapshot.nodes.sort()
-	r.snapshot.pods.sort()
-	return r.snapshot, nil
+	r.dump.nodes.sort()
+	r.dump.pods.sort()
+	return r.dump, nil
 }
 
 // reader is told of each item of a document, and then of the rest of that document.
 type reader struct {
-	snapshot  *Dump
+	dump      *Dump
 	documents int
 	// guessed is the kind that was assumed for this document's items, if they name none.
 	guessed string
@@ -69,16 +72,16 @@ func (r *reader) addItem(text []byte) error {
 	kind := jsoniter.Get(text, "kind").ToString()
 	if kind == "" {
 		// The items of a NodeList or a PodList have no kind, and the list's own may come after them.
-		kind = r.snapshot.nodes.kind
+		kind = r.dump.nodes.kind
 		if jsoniter.Get(text, "metadata", "namespace").ToString() != "" {
-			kind = r.snapshot.pods.kind
+			kind = r.dump.pods.kind
 		}
 		if r.guessed != "" && r.guessed != kind {
 			return errForeign
 		}
 		r.guessed = kind
 	}
-	return r.snapshot.add(kind, text)
+	return r.dump.add(kind, text)
 }
 
 // endDocument takes a document without its items. kubectl prints a list's kind
@@ -95,7 +98,7 @@ func (r *reader) endDocument(text []byte, hadItems bool) error {
 	case !hadItems && strings.HasSuffix(kind, "List"):
 		return errTruncated
 	case !hadItems:
-		return r.snapshot.add(kind, text)
+		return r.dump.add(kind, text)
 	case jsoniter.Get(text, "metadata", "continue").ToString() != "":
 		return errOnePage
 	}

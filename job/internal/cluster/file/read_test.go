@@ -3,13 +3,15 @@ package file
 import (
 	"encoding/json"
 	"fmt"
-	"math/rand/v2"
+	"io"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 	"sigs.k8s.io/yaml"
+
+	"github.com/nodemend/nodemend/deploy/lab/capped"
 )
 
 const (
@@ -45,6 +47,10 @@ const (
     hostNetwork: true
     nodeName: n1
 `
+	flowNode = `{kind: Node, apiVersion: v1, metadata: {name: n1, labels: {tier: "1"}, annotations: {note: "größe\n\n- kind: List\n"}},
+  status: {addresses: [{address: 10.0.0.2, type: InternalIP}]}}`
+	flowPod = `{kind: Pod, apiVersion: v1, metadata: {name: p},
+  spec: {hostNetwork: true, nodeName: n1, containers: [{name: main, env: [{name: PASSWORD, value: ` + secret + `}]}]}}`
 )
 
 func listOf(kind, items string) string {
@@ -106,6 +112,11 @@ func TestEveryFormGivesTheSameObjects(t *testing.T) {
 		"comments":            "# a dump\n---\n" + listOf("List", "# nodes\n"+nodeItem+"# pods\n"+podItem) + "---\n",
 		"indented items":      "kind: List\nitems:\n  " + strings.ReplaceAll(nodeItem+podItem, "\n", "\n  "),
 		"flow style":          "---\n" + asJSON(t, listed),
+		"comments in items":   strings.NewReplacer("    name: n1\n", "# name: n2\n    name: n1 # first\n      # old: x\n", "items:", "items: # all").Replace(listed),
+		"anchors and merges":  strings.NewReplacer("name: n1", "name: &node n1", "nodeName: n1", "nodeName: *node", "hostNetwork: true", "<<: {hostNetwork: true}").Replace(listed),
+		"flow without quotes": "{kind: List, items: [" + flowNode + ", " + flowPod + "]}",
+		"flow items":          listOf("List", "- "+flowNode+"\n- "+flowPod+"\n"),
+		"joined with marks":   "\uFEFF" + listOf("List", podItem) + "\uFEFF" + listed,
 		"typed lists":         nodeList + "---\n" + podList,
 		"typed lists in JSON": asJSON(t, nodeList) + "\n" + asJSON(t, podList) + "\n",
 		"appended outputs":    listOf("List", podItem) + listOf("List", nodeItem+podItem),
@@ -146,7 +157,12 @@ func TestBadFilesAreRefusedWithoutBeingQuoted(t *testing.T) {
 		{listOf("NamespaceList", "- metadata:\n    name: n1\n"), "not a list of Kubernetes objects"},
 		{listed + "metadata:\n  continue: " + secret + "\n", "first page"},
 		{"apiVersion: v1\nitems:\n" + podItem + listed, "truncated"},
-		{strings.Replace(listed, secret, "*"+secret, 1), "line 18: what starts here is not valid YAML"},
+		{strings.Replace(listed, secret, "*"+secret, 1), "not valid YAML"},
+		{strings.Replace(listed, secret, "@"+secret, 1), "line 27: this is not valid YAML"},
+		{strings.Replace(listed, "name: p", "name: p\n    name: "+secret, 1), "line 18: this is not valid YAML"},
+		{"a: &a\n  b: *a\n", "not valid YAML"},
+		{"a: &a " + strings.Repeat(secret, 1000) + "\nb: &b [" + strings.Repeat("*a,", 100) + "]\nc: [" + strings.Repeat("*b,", 100) + "]", "aliases expand"},
+		{"a\x00:\x00", "UTF-16 without a byte-order mark"},
 		{strings.Replace(listed, "hostNetwork: true", "hostNetwork: "+secret, 1), "line 18: a Pod has the wrong type of value in spec.hostNetwork"},
 		{strings.Replace(listed, "name: p", "name: p\n    creationTimestamp: "+secret, 1), "line 18: a Pod has a value"},
 		{listed + strings.Replace(listed, "10.0.0.2", "10.0.0.3", 1), `"n1" is there twice`},
@@ -158,49 +174,37 @@ func TestBadFilesAreRefusedWithoutBeingQuoted(t *testing.T) {
 	}
 }
 
-var fragments = []string{
-	"a", "No", "y", "null", "true", "0", "1", "07", "1e3", "0x1F", "10.0.0.1", "2026-01-02", "1-2-3-4-5", "_", ".", "-", "--", "/", ":", " ", " ", "\n", "\t",
-	"#", `"`, "'", `\`, "{}", "[]", "?", "*", "&", "|", "~", "é", strings.Repeat("long words ", 15),
-}
+// endless yields one line for ever.
+type endless string
 
-func randomText(random *rand.Rand) (text string) {
-	for range random.IntN(4) {
-		text += fragments[random.IntN(len(fragments))]
-	}
-	return text
-}
+func (line endless) Read(into []byte) (int, error) { return copy(into, line), nil }
 
-func randomValue(random *rand.Rand, depth int) any {
-	switch random.IntN(2 + 2*min(depth, 1)) {
-	case 0:
-		return randomText(random)
-	case 1:
-		return []any{nil, true, 0, 12, -3, 1.5}[random.IntN(6)]
-	case 2:
-		return []any{randomValue(random, depth-1), randomValue(random, depth-1)}[:random.IntN(3)]
-	}
-	return map[string]any{randomText(random): randomValue(random, depth-1), "name": randomValue(random, depth-1)}
-}
-
-func TestConverterAgreesWithTheLibrary(t *testing.T) {
+func TestLargeYAMLIsRefusedWithoutBeingReadToItsEnd(t *testing.T) {
 	t.Parallel()
-	random := rand.New(rand.NewPCG(1, 2))
-	var c converter
-	for range 3000 {
-		printed, err := yaml.Marshal([]any{randomValue(random, 4)})
-		if err != nil {
-			t.Fatal(err)
+	_, err := Read(io.MultiReader(strings.NewReader("apiVersion: v1\nitems:\n"), endless(nodeItem)))
+	if err == nil || !strings.Contains(err.Error(), "at most 4 MiB") || !strings.Contains(err.Error(), "-o json") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestYAMLOfTheLargestSizeFitsTheShippedLimit(t *testing.T) {
+	capped.Run(t, capped.Limits{MemoryMiB: 256, CPUSeconds: 30}, func() {
+		var items strings.Builder
+		pods := 0
+		for ; items.Len() < maxYAMLBytes-1000; pods++ {
+			items.WriteString(strings.Replace(podItem, "name: p", fmt.Sprintf("name: pod-%d", pods), 1))
 		}
-		typed := fmt.Sprintf("- %s: %s\n  b:\n  - %s\n", randomText(random), randomText(random), randomText(random))
-		for _, text := range []string{string(printed), typed} {
-			var got, want any
-			if yaml.Unmarshal([]byte(text), &want) != nil {
-				continue
-			}
-			converted, _ := c.toJSON([]byte(text))
-			if err := json.Unmarshal(converted, &got); err != nil || !cmp.Equal(got, want) {
-				t.Fatalf("got %s (%v), want %#v for:\n%s", converted, err, want, text)
-			}
+		dump, err := Read(strings.NewReader(listOf("List", nodeItem+items.String())))
+		if err != nil || dump.Pods() != pods {
+			t.Errorf("got %v, want %d pods", err, pods)
 		}
+	})
+}
+
+func TestUnquotedDatesAndKeysStayAsTyped(t *testing.T) {
+	t.Parallel()
+	withLabels := func(labels string) []string { return contentOf(t, strings.Replace(listed, `tier: "1"`, labels, 1)) }
+	if diff := cmp.Diff(withLabels(`{since: "2026-01-02", "010": a}`), withLabels("{since: 2026-01-02, 010: a}")); diff != "" {
+		t.Error(diff)
 	}
 }

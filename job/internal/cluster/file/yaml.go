@@ -1,170 +1,179 @@
 package file
 
 import (
-	"bufio"
 	"bytes"
-	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"slices"
+	"strings"
 
 	jsoniter "github.com/json-iterator/go"
+	"go.yaml.in/yaml/v3"
 )
 
-// maxLineBytes is far above the 1.5 MiB that etcd stores of one object.
-const maxLineBytes = 16 << 20
+const (
+	// maxYAMLBytes keeps well within 256 MiB. The library holds a whole document as a tree, of up to 25 times its size.
+	maxYAMLBytes = 4 << 20
+	// maxExpandedBytes bounds a document once its aliases are written out.
+	maxExpandedBytes = 32 << 20
+	// nodeBytes is what a value counts for beside its text, so that empty ones count too.
+	nodeBytes = 8
+)
 
-var errBadYAML = errors.New("what starts here is not valid YAML, or the file is truncated" + remedy)
+var (
+	errBadYAML      = errors.New("this is not valid YAML, or the file is truncated" + remedy)
+	errYAMLTooLarge = fmt.Errorf("YAML may have at most %d MiB, while JSON may have any size%s", maxYAMLBytes>>20, remedy)
+	errAliases      = fmt.Errorf("aliases expand to more than the limit of %d MiB%s", maxExpandedBytes>>20, remedy)
 
-// splitter cuts YAML into documents, and takes each entry of a top-level items out of its document.
-type splitter struct {
-	reader    *reader
-	converter converter
-	// rest is the document without its items.
-	rest, item piece
-
-	hadItems, inItems, hadVersion bool
-	// dashColumn is where the items' dashes stand, once the first has been seen.
-	dashColumn int
-}
-
-// piece is some lines, with the number of the first.
-type piece struct {
-	text  []byte
-	first int
-}
-
-func (p *piece) add(line []byte, number int) {
-	p.first = cmp.Or(p.first, number)
-	p.text = append(append(p.text, line...), '\n')
-}
-
-// take empties the piece. What it returns is valid until the next add.
-func (p *piece) take() piece {
-	taken := *p
-	*p = piece{text: p.text[:0]}
-	return taken
-}
+	// parserLine is all that may be shown of the library's message, which can quote the file.
+	parserLine = regexp.MustCompile(`^yaml: (line \d+): `)
+)
 
 func (r *reader) readYAML(stream io.Reader) error {
-	s := &splitter{reader: r}
-	lines := bufio.NewScanner(stream)
-	lines.Buffer(make([]byte, bufferBytes), maxLineBytes)
-	for number := 1; lines.Scan(); number++ {
-		if err := s.addLine(lines.Bytes(), number); err != nil {
+	content, err := io.ReadAll(io.LimitReader(stream, maxYAMLBytes+1))
+	if err != nil {
+		return err
+	}
+	if len(content) > maxYAMLBytes {
+		return errYAMLTooLarge
+	}
+	// Files that were joined have each brought a byte-order mark.
+	content = bytes.ReplaceAll(content, []byte("\n\uFEFF"), []byte("\n"))
+	decoder := yaml.NewDecoder(bytes.NewReader(content))
+	anchors := anchorSizes{}
+	for {
+		var document yaml.Node
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return syntaxError(err)
+		}
+		if anchors.expandedSize(&document) > maxExpandedBytes {
+			return errAliases
+		}
+		keepAsText(&document)
+		if err := r.readYAMLDocument(document.Content[0]); err != nil {
 			return err
 		}
 	}
-	switch err := lines.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		return errForeign
-	case err != nil:
-		return err
-	}
-	return s.endDocument()
 }
 
-func (s *splitter) addLine(line []byte, number int) error {
-	line = bytes.TrimPrefix(line, []byte("\uFEFF")) // of files that were joined
-	column := indentOf(line)
-	content := line[column:]
-	hasContent := len(content) > 0 && content[0] != '#'
-
-	switch {
-	case !s.inItems:
-	case isEntry(content) && (s.item.first == 0 || column == s.dashColumn):
-		s.dashColumn = column
-		err := s.endItem()
-		s.item.add(line, number)
-		return err
-	case !hasContent && s.item.first == 0:
-		return nil
-	case !hasContent, column > 0 && s.item.first != 0:
-		s.item.add(line, number)
-		return nil
-	default:
-		s.inItems = false
-		if err := s.endItem(); err != nil {
-			return err
-		}
+func syntaxError(parserErr error) error {
+	if match := parserLine.FindStringSubmatch(parserErr.Error()); match != nil {
+		return fmt.Errorf("near %s: %w", match[1], errBadYAML)
 	}
+	return errBadYAML
+}
 
-	switch {
-	case startsWithWord(line, "---"), startsWithWord(line, "..."):
-		err := s.endDocument()
-		if after := bytes.TrimSpace(line[3:]); len(after) > 0 && after[0] != '#' {
-			s.rest.add(after, number)
-		}
-		return err
-	case !hasContent && s.rest.first == 0:
+// readYAMLDocument starts anew at each further apiVersion, because
+// two outputs of kubectl that were appended to one file have nothing between them.
+func (r *reader) readYAMLDocument(root *yaml.Node) error {
+	if root.Tag == "!!null" {
 		return nil
-	case string(line) == "items:":
-		s.hadItems, s.inItems = true, true
-	case startsWithWord(line, "apiVersion:"):
-		// Two outputs of kubectl that were appended to one file have nothing between them.
-		if s.hadVersion {
-			if err := s.endDocument(); err != nil {
+	}
+	if root.Kind != yaml.MappingNode {
+		return atLine(root.Line, errForeign)
+	}
+	var members []*yaml.Node
+	hadVersion := false
+	for member := range slices.Chunk(root.Content, 2) {
+		isVersion := member[0].Value == "apiVersion"
+		if isVersion && hadVersion {
+			if err := r.readYAMLObject(members); err != nil {
 				return err
 			}
+			members = nil
 		}
-		s.hadVersion = true
+		hadVersion = hadVersion || isVersion
+		members = append(members, member...)
 	}
-	s.rest.add(line, number)
-	return nil
+	return r.readYAMLObject(members)
 }
 
-func (s *splitter) endItem() error {
-	item := s.item.take()
-	if item.first == 0 {
-		return nil
+// readYAMLObject takes the keys and values of a list, or of one object.
+func (r *reader) readYAMLObject(members []*yaml.Node) error {
+	if len(members) == 0 {
+		return errForeign
 	}
-	list, valid := s.converter.toJSON(item.text)
-	if !valid || list[0] != '[' {
-		return atLine(item.first, errBadYAML)
+	line := members[0].Line
+	rest := &yaml.Node{Kind: yaml.MappingNode}
+	var items *yaml.Node
+	for member := range slices.Chunk(members, 2) {
+		if member[0].Value == "items" && items == nil {
+			items = member[1]
+		} else {
+			rest.Content = append(rest.Content, member...)
+		}
 	}
-	return atLine(item.first, s.reader.addItem(list[1:len(list)-1]))
+	text, err := toJSON(rest)
+	if err != nil {
+		return atLine(line, err)
+	}
+	if items == nil {
+		return atLine(line, r.endDocument(text, false))
+	}
+	// This says more than what is wrong with half an item.
+	if !strings.HasSuffix(jsoniter.Get(text, "kind").ToString(), "List") || jsoniter.Get(text, "items").LastError() == nil {
+		return errTruncated
+	}
+	for _, item := range items.Content {
+		if err := r.readYAMLItem(item); err != nil {
+			return atLine(item.Line, err)
+		}
+	}
+	return atLine(line, r.endDocument(text, true))
 }
 
-func (s *splitter) endDocument() error {
-	if s.inItems && !s.hasKind() {
-		return errTruncated // which says more than what is wrong with half an item
-	}
-	if err := s.endItem(); err != nil {
+func (r *reader) readYAMLItem(item *yaml.Node) error {
+	text, err := toJSON(item)
+	if err != nil {
 		return err
 	}
-	rest, hadItems := s.rest.take(), s.hadItems
-	s.hadItems, s.inItems, s.hadVersion = false, false, false
-	if rest.first == 0 {
-		return nil
-	}
-	text, valid := s.converter.toJSON(rest.text)
-	switch {
-	case !valid:
-		return atLine(rest.first, errBadYAML)
-	case text[0] != '{':
-		return atLine(rest.first, errForeign)
-	}
-	err := s.reader.readJSONDocument(jsoniter.ParseBytes(jsoniter.ConfigDefault, text), hadItems)
-	if err != nil && rest.first > 1 {
-		return fmt.Errorf("the document at line %d: %w", rest.first, err)
-	}
-	return err
+	return r.addItem(text)
 }
 
-func (s *splitter) hasKind() bool {
-	text, valid := s.converter.toJSON(s.rest.text)
-	return valid && jsoniter.Get(text, "kind").ToString() != ""
-}
-
-func indentOf(line []byte) (column int) {
-	for column < len(line) && line[column] == ' ' {
-		column++
+// toJSON gives what [itemShape] keeps of an object.
+func toJSON(object *yaml.Node) ([]byte, error) {
+	var value any
+	if object.Decode(&value) != nil {
+		return nil, errBadYAML
 	}
-	return column
+	whole, err := json.Marshal(value)
+	if err != nil {
+		return nil, errForeign
+	}
+	kept := jsoniter.NewStream(jsoniter.ConfigDefault, nil, 0)
+	copyValue(kept, jsoniter.ParseBytes(jsoniter.ConfigDefault, whole), itemShape)
+	return kept.Buffer(), nil
 }
 
-func isEntry(content []byte) bool { return startsWithWord(content, "-") }
+// keepAsText marks every key and date as a string, which is all that JSON has for them.
+func keepAsText(node *yaml.Node) {
+	for i, child := range node.Content {
+		isKey := node.Kind == yaml.MappingNode && i%2 == 0
+		if child.Kind == yaml.ScalarNode && (isKey && child.Tag != "!!merge" || child.Tag == "!!timestamp") {
+			child.Tag = "!!str"
+		}
+		keepAsText(child)
+	}
+}
 
-func startsWithWord(text []byte, word string) bool {
-	return len(text) >= len(word) && string(text[:len(word)]) == word && (len(text) == len(word) || text[len(word)] == ' ')
+// anchorSizes holds the expanded size of each value that has an anchor.
+type anchorSizes map[*yaml.Node]int
+
+// expandedSize stops counting just past [maxExpandedBytes].
+func (a anchorSizes) expandedSize(node *yaml.Node) int {
+	size := nodeBytes + len(node.Value) + a[node.Alias]
+	for _, child := range node.Content {
+		size = min(size+a.expandedSize(child), maxExpandedBytes+1)
+	}
+	if node.Anchor != "" {
+		a[node] = size
+	}
+	return size
 }
