@@ -19,7 +19,7 @@ const maxAddresses = 16
 type Record struct {
 	Addresses Set       `json:"addresses"`
 	Since     time.Time `json:"since"`
-	// Replaced is what the first release kept in place of Past. The next change moves it there.
+	// Replaced stands in place of Past in some stored ledgers. The next change moves it there.
 	Replaced []replaced `json:"replaced,omitempty"`
 	// Past has each address of the node's earlier lists once, oldest first. The node may still have it.
 	Past []pastAddress `json:"past,omitempty"`
@@ -75,7 +75,7 @@ func rankIn(list Set, address netip.Addr) rank {
 	return rankExtra
 }
 
-// past includes what the first release stored.
+// past includes Replaced.
 func (r *Record) past() []pastAddress {
 	all := slices.Clone(r.Past)
 	for _, old := range r.Replaced {

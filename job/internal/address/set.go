@@ -59,10 +59,13 @@ func (s Set) SameAs(others Set) bool {
 
 func (s Set) familyOf(address netip.Addr) Set { return s.Where(Set{address}.HasFamilyOf) }
 
-func (s Set) String() string {
+func (s Set) String() string { return s.Join(", ") }
+
+// Join writes the addresses with the separator between them.
+func (s Set) Join(separator string) string {
 	texts := make([]string, len(s))
 	for i, address := range s {
 		texts[i] = address.String()
 	}
-	return strings.Join(texts, ", ")
+	return strings.Join(texts, separator)
 }

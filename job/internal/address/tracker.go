@@ -26,8 +26,6 @@ type Tracker struct {
 	moves    map[string]Move
 
 	watcher Watcher
-	updated bool
-	err     error
 }
 
 // Watcher adds what it knows of pods to the records, in the same step in which they learn of their nodes.
@@ -55,16 +53,13 @@ func (t *Tracker) WithClock(clock ledger.Clock) *Tracker {
 // Watch must come before the nodes are listed.
 func (t *Tracker) Watch(watcher Watcher) { t.watcher = watcher }
 
-// Update brings the records up to the list of all nodes. Only a pass's first call does anything, so
-// whoever needs the records calls it. It returns the first error of a record that could not be stored.
+// Update brings the records up to the list of all nodes, once in a pass.
+// It returns the first error of a record that could not be stored.
 func (t *Tracker) Update(nodes cluster.NodeList) error {
-	if !t.updated {
-		t.updated = true
-		t.ledger.UseNodes(func(name string) bool { return nodes.Find(name) != nil })
-		t.err = t.updatePresent(nodes)
-		t.updateAbsent(nodes)
-	}
-	return t.err
+	t.ledger.UseNodes(func(name string) bool { return nodes.Find(name) != nil })
+	err := t.updatePresent(nodes)
+	t.updateAbsent(nodes)
+	return err
 }
 
 func (t *Tracker) updatePresent(nodes cluster.NodeList) (firstErr error) {

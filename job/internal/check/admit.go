@@ -32,21 +32,23 @@ func urgency(fix *Fix) int {
 }
 
 // Admit splits ordered fixes into those that may start now, at most maxFixes of
-// them and as far as their limiters allow, and the rest. The checks take turns
+// them and as far as their pacers allow, and the rest. The checks take turns
 // among the fixes that could start, so a check whose fixes wait gives up no share.
 func Admit(ordered []*Fix, maxFixes int) (admitted, waiting []*Fix) {
 	if maxFixes <= 0 {
 		return nil, ordered
 	}
-	starting := map[Limiter]int{}
+	paced := map[*Fix]bool{}
+	for pacer, fixes := range ByPacer(ordered) {
+		for _, fix := range pacer.Admit(slices.DeleteFunc(fixes, (*Fix).Blocked)) {
+			paced[fix] = true
+		}
+	}
 	turns := map[report.CheckName]int{}
 	turn := map[*Fix]int{}
 	for _, fix := range ordered {
-		if fix.Blocked() || fix.RefusedBy(starting) != nil {
+		if fix.Blocked() || fix.Pacer != nil && !paced[fix] {
 			continue
-		}
-		for _, limiter := range fix.Limiters {
-			starting[limiter]++
 		}
 		turn[fix] = turns[fix.Check()]
 		turns[fix.Check()]++
@@ -68,4 +70,15 @@ func Admit(ordered []*Fix, maxFixes int) (admitted, waiting []*Fix) {
 		}
 	}
 	return admitted[:len(turn)], waiting
+}
+
+// ByPacer returns the fixes that have a pacer, in their order.
+func ByPacer(fixes []*Fix) map[Pacer][]*Fix {
+	paced := map[Pacer][]*Fix{}
+	for _, fix := range fixes {
+		if fix.Pacer != nil {
+			paced[fix.Pacer] = append(paced[fix.Pacer], fix)
+		}
+	}
+	return paced
 }

@@ -11,12 +11,12 @@ import (
 	"github.com/nodemend/nodemend/report"
 )
 
-type fixedLimiter struct {
-	Limiter
+type fixedPacer struct {
+	Pacer
 	available int
 }
 
-func (l *fixedLimiter) Allows(_ *Fix, starting int) bool { return starting < l.available }
+func (p *fixedPacer) Admit(fixes []*Fix) []*Fix { return fixes[:min(p.available, len(fixes))] }
 
 func fixOf(check report.CheckName, name string) *Fix {
 	return &Fix{Object: cluster.Nodes.Named("", name), Findings: []report.Finding{{Check: check}}}
@@ -45,35 +45,29 @@ func TestAdmitTakesTurnsWithUrgentFirstAndFailedLast(t *testing.T) {
 func TestAdmitKeepsEveryLimitInAnyInputOrder(t *testing.T) {
 	for seed := range uint64(300) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		limiters := []*fixedLimiter{{available: random.IntN(4) - 1}, {available: random.IntN(4)}}
+		pacers := []Pacer{nil, &fixedPacer{available: random.IntN(3)}, &fixedPacer{available: random.IntN(4)}}
 		fixes := make([]*Fix, random.IntN(20))
 		for i := range fixes {
 			fixes[i] = fixOf(report.CheckName(fmt.Sprint(random.IntN(3))), fmt.Sprint(i))
-			for _, limiter := range limiters {
-				if random.IntN(3) == 0 {
-					fixes[i].Limiters = append(fixes[i].Limiters, limiter)
-				}
-			}
+			fixes[i].Pacer = pacers[random.IntN(len(pacers))]
 		}
 		maxFixes := random.IntN(15)
 		admitted, waiting := Admit(Order(fixes), maxFixes)
 
-		used := map[Limiter]int{}
+		used := map[Pacer]int{}
+		hasRoom := func(fix *Fix) bool { return fix.Pacer == nil || used[fix.Pacer] < fix.Pacer.(*fixedPacer).available }
 		for _, fix := range admitted {
-			for _, limiter := range fix.Limiters {
-				used[limiter]++
+			if !hasRoom(fix) || slices.Contains(waiting, fix) {
+				t.Fatalf("seed %d: %s is over its pacer's bound, or also waits", seed, fix.Object)
 			}
-			isOver := func(limiter Limiter) bool { return used[limiter] > limiter.(*fixedLimiter).available }
-			if slices.ContainsFunc(fix.Limiters, isOver) || slices.Contains(waiting, fix) {
-				t.Fatalf("seed %d: %s is over a limiter's bound, or also waits", seed, fix.Object)
-			}
+			used[fix.Pacer]++
 		}
 		if len(admitted) > maxFixes || len(admitted)+len(waiting) != len(fixes) {
 			t.Fatalf("seed %d: %d admitted and %d waiting of %d, maxFixes %d", seed, len(admitted), len(waiting), len(fixes), maxFixes)
 		}
 		for _, fix := range waiting {
-			if len(admitted) < maxFixes && fix.RefusedBy(used) == nil {
-				t.Fatalf("seed %d: %s waits although MaxFixes and its limiter allow it", seed, fix.Object)
+			if len(admitted) < maxFixes && hasRoom(fix) {
+				t.Fatalf("seed %d: %s waits although MaxFixes and its pacer allow it", seed, fix.Object)
 			}
 		}
 		random.Shuffle(len(fixes), func(i, j int) { fixes[i], fixes[j] = fixes[j], fixes[i] })

@@ -24,8 +24,8 @@ type Fix struct {
 	Urgent bool
 	// FailedAt is when the fix last failed. Fixes that never did go first.
 	FailedAt time.Time
-	// Limiters must all allow the fix to start. The last explains a refusal that only a dry run's other fixes cause.
-	Limiters []Limiter
+	// Pacer, if set, must admit the fix before it starts.
+	Pacer Pacer
 	// After are fixes of the same plan that must be applied before this one starts.
 	After []*Fix
 	// Recheck, if set, can still hold the fix back once every check has planned. It gets the result of [NodesAfter].
@@ -44,16 +44,6 @@ func (f *Fix) MarkDone() { f.done = true }
 // Blocked reports whether a fix that must come first is not done.
 func (f *Fix) Blocked() bool {
 	return slices.ContainsFunc(f.After, func(first *Fix) bool { return !first.done })
-}
-
-// RefusedBy returns the first limiter that does not allow the fix, or nil. starting may be nil.
-func (f *Fix) RefusedBy(starting map[Limiter]int) Limiter {
-	for _, limiter := range f.Limiters {
-		if !limiter.Allows(f, starting[limiter]) {
-			return limiter
-		}
-	}
-	return nil
 }
 
 // FlapKeys name what a fix sets. A key that is set again and again is flapping: something else undoes it.
@@ -89,18 +79,15 @@ type Step interface {
 	Finish(Result) *Plan
 }
 
-// Limiter paces fixes that must not all happen at once.
-type Limiter interface {
-	// Allows reports whether the fix may start now, beside that many which it has just allowed and which are not prepared yet.
-	Allows(fix *Fix, starting int) bool
-	// Awaited returns what to read again while fixes wait, or nil if waiting cannot make it allow more.
-	Awaited() Source
-	// Verdict is the verdict on a fix that it did not allow.
+// Pacer holds back fixes that must not all happen at once. It is given only its own.
+type Pacer interface {
+	// Admit returns those that may start together now, and prefers the earlier. It reserves nothing: Prepare does.
+	Admit(ordered []*Fix) []*Fix
+	// Verdict says what holds back a fix that it did not admit.
 	Verdict(fix *Fix) Verdict
-}
-
-// Source reads what limiters decide by. One serves all the limiters of a check, so that it can bound their requests together.
-type Source interface {
-	// Refresh reads again what these limiters wait for, within a time limit of its own. No fix is under way meanwhile.
-	Refresh(ctx context.Context, waiting []Limiter) error
+	// Awaits reports whether waiting could let any of the fixes start.
+	Awaits(waiting []*Fix) bool
+	// Refresh reads again what the fixes wait for, if that is due. If the run is idle,
+	// it waits until it is. No fix is under way meanwhile.
+	Refresh(ctx context.Context, waiting []*Fix, idle bool) error
 }

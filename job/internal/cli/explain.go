@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodemend/nodemend/job/internal/check"
-	"github.com/nodemend/nodemend/job/internal/checks/nodemeta"
 	"github.com/nodemend/nodemend/job/internal/cli/explain"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/config"
@@ -67,18 +66,18 @@ func runExplain(ctx context.Context, inv *invocation) (err error) {
 
 var errIncomplete = errors.New("the answer is incomplete, since the pods or the nodes could not be read")
 
-// explainCluster needs only to know which pods pod-ip finds stale.
+// explainCluster needs no plan, which saves most of a run's memory.
 func explainCluster(ctx context.Context, p *explainPass) (explain.Answer, error) {
+	snapshot, explainer := p.observe(ctx, report.CheckPodIP, report.CheckNodeMetadata)
 	var count *explain.KeyCount
-	p.onlyNames = true
-	explainer := p.run(ctx, []report.CheckName{report.CheckPodIP}, func(scope *check.Scope, keys nodemeta.Explainer) {
+	if keys, err := p.keysOf(ctx, snapshot); err == nil {
 		count = explain.NewKeyCount()
-		for _, node := range scope.Listed() {
-			if scope.Includes(node) {
+		for _, node := range snapshot.Scope.Listed() {
+			if snapshot.Scope.Includes(node) {
 				count.Add(keys.Keys(node))
 			}
 		}
-	})
+	}
 	overview := explainer.Overview(ctx, count)
 	if overview.Workloads == nil || overview.Keys == nil {
 		return overview, errIncomplete
@@ -95,29 +94,25 @@ func explainPod(ctx context.Context, p *explainPass, ref cluster.Ref) (explain.A
 	if err != nil {
 		return nil, err
 	}
-	explainer := p.run(ctx, []report.CheckName{report.CheckPodIP, report.CheckNodeMetadata}, func(*check.Scope, nodemeta.Explainer) {})
+	snapshot, explainer := p.observe(ctx, report.CheckPodIP, report.CheckNodeMetadata, report.CheckNodeAddress)
+	explainer.Findings = snapshot.Preview(ctx).Findings
 	answer := explainer.Pod(ctx, pod)
-	if _, err := explainer.Handle.Scope.Nodes(ctx); err != nil || explainer.Checks[report.CheckPodIP].State == report.StateFailed {
+	if _, err := snapshot.Scope.Nodes(ctx); err != nil || explainer.HealsPods && explainer.PodIP == nil {
 		return answer, errIncomplete
 	}
 	return answer, nil
 }
 
 func explainNode(ctx context.Context, p *explainPass, name string) (explain.Answer, error) {
-	var identity explain.Identity
-	var keys []explain.Key
-	checks := []report.CheckName{report.CheckPodIP, report.CheckNodeMetadata, report.CheckNodeAddress}
-	explainer := p.run(ctx, checks, func(scope *check.Scope, metadata nodemeta.Explainer) {
-		if node := scope.Listed().Find(name); node != nil {
-			identity = metadata.Identity(node)
-			keys = metadata.Keys(node)
-		}
-	})
-	nodes, err := explainer.Handle.Scope.Nodes(ctx)
+	snapshot, explainer := p.observe(ctx, report.CheckPodIP, report.CheckNodeMetadata, report.CheckNodeAddress)
+	metadata, err := p.keysOf(ctx, snapshot)
 	if err != nil {
 		return nil, err
 	}
+	nodes := snapshot.Scope.Listed()
 	if node := nodes.Find(name); node != nil {
+		identity, keys := metadata.Identity(node), metadata.Keys(node)
+		explainer.Findings = snapshot.Preview(ctx).Findings
 		return explainer.Node(node, identity, keys), nil
 	}
 	if slices.Contains(explainer.Handle.Journal.Nodes(), name) || explainer.Handle.Journal.IsOnRecord(name) {

@@ -2,13 +2,12 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodemend/nodemend/job/internal/check"
-	"github.com/nodemend/nodemend/job/internal/checks/nodeaddr"
 	"github.com/nodemend/nodemend/job/internal/checks/nodemeta"
 	"github.com/nodemend/nodemend/job/internal/checks/podip"
 	"github.com/nodemend/nodemend/job/internal/cli/explain"
@@ -17,13 +16,11 @@ import (
 	"github.com/nodemend/nodemend/report"
 )
 
-// explainPass is the dry pass from which explain answers.
+// explainPass reads the snapshot from which explain answers.
 type explainPass struct {
 	inv     *invocation
 	session *engine.Session
 	header  explain.Header
-	// onlyNames has pod-ip name its stale pods and plan nothing, which saves most of the memory.
-	onlyNames bool
 }
 
 // openExplainPass goes on without a ledger that the caller may not read.
@@ -53,80 +50,48 @@ func openExplainPass(ctx context.Context, inv *invocation) (*explainPass, error)
 	return &explainPass{inv: inv, session: s, header: header}, nil
 }
 
-// run makes the pass with those of the checks that are turned on. If the nodes can be read, it calls
-// readKeys before any check plans, while the records are as the last run left them.
-func (p *explainPass) run(ctx context.Context, needed []report.CheckName, readKeys func(*check.Scope, nodemeta.Explainer)) *explain.Explainer {
-	settings := p.inv.settings()
-	e := &explain.Explainer{PodSelector: settings.PodSelector, PodAction: settings.PodAction, Header: p.header}
-	isOn := func(name report.CheckName) bool { return slices.Contains(settings.Checks, name) }
-	observe := func(ctx context.Context) {
-		keys, err := nodemeta.Explain(ctx, e.Handle, isOn(report.CheckNodeMetadata))
-		e.Header.CouldNotRead("the nodes", err)
-		if err == nil {
-			readKeys(e.Handle.Scope, keys)
-		}
-		e.Unselected = nodeaddr.Explain(e.Handle)
-	}
-
+// observe takes the snapshot of a run that has only those of its checks which the answer needs.
+func (p *explainPass) observe(ctx context.Context, needed ...report.CheckName) (*engine.Snapshot, *explain.Explainer) {
 	options := p.inv.runOptions()
 	options.Checks = slices.DeleteFunc(options.Checks, func(d check.Definition) bool { return !slices.Contains(needed, d.Name) })
-	e.StalePods = map[types.NamespacedName]bool{}
-	for i, definition := range options.Checks {
-		if definition.Name == report.CheckPodIP {
-			options.Checks[i] = podip.NamingStalePods(definition, e.StalePods, !p.onlyNames)
-		}
-	}
-	options.Checks = append(options.Checks, check.Definition{Name: "explain", New: func(handle check.Handle) check.Check {
-		e.Handle = handle
-		return onlyObserve(observe)
-	}})
-	result := engine.Observe(ctx, p.session, options).Preview(ctx)
+	snapshot := engine.Observe(ctx, p.session, options)
 
-	e.Findings = result.Findings
-	e.Evictions = podip.Explain(e.Handle, settings.MaxUnavailable)
-	e.Checks = result.Checks
-	for _, name := range settings.Checks {
-		if _, ran := e.Checks[name]; !ran {
-			e.Checks[name] = report.CheckResult{}
-		}
+	settings := p.inv.settings()
+	e := &explain.Explainer{
+		Handle: snapshot.Handle, Header: p.header,
+		PodSelector: settings.PodSelector, PodAction: settings.PodAction, MaxUnavailable: settings.MaxUnavailable,
+		HealsPods: slices.Contains(settings.Checks, report.CheckPodIP), PodIP: podip.ObservedBy(snapshot.Checks[report.CheckPodIP]),
 	}
-	_, nodesErr := e.Handle.Scope.Nodes(ctx)
-	for _, err := range result.Errors {
-		if nodesErr == nil || err.Error() != nodesErr.Error() {
+	_, nodesErr := snapshot.Scope.Nodes(ctx)
+	e.Header.CouldNotRead("the nodes", nodesErr)
+	for _, err := range snapshot.Errors {
+		if nodesErr == nil || !errors.Is(err, nodesErr) {
 			e.Header.CouldNotRead("all that a run reads", err)
 		}
 	}
-	e.Header.Notes = append(e.Header.Notes, notesOn(result, e.Handle.Scope, isOn(report.CheckPodIP))...)
-	return e
+	e.Header.CouldNotRead("all of the ledger", snapshot.Ledger.Damage())
+	e.Header.Notes = append(e.Header.Notes, notesOn(e)...)
+	return snapshot, e
+}
+
+// keysOf reads the nodes' keys from the snapshot.
+func (p *explainPass) keysOf(ctx context.Context, snapshot *engine.Snapshot) (nodemeta.Explainer, error) {
+	return nodemeta.Explain(ctx, snapshot.Handle, slices.Contains(p.inv.settings().Checks, report.CheckNodeMetadata))
 }
 
 // notesOn name what keeps a run from doing what the rest of the answer says.
-func notesOn(result engine.PassResult, scope *check.Scope, healsPods bool) (notes []string) {
-	if !healsPods {
+func notesOn(e *explain.Explainer) (notes []string) {
+	if !e.HealsPods {
 		notes = append(notes, "CHECKS leaves out pod-ip, so no pod is healed.")
 	}
-	if scope.IsPartial() {
+	if e.Handle.Scope.IsPartial() {
 		notes = append(notes, "Only the nodes that NODES and NODE_SELECTOR match are covered.")
 	}
-	for _, warning := range result.Warnings {
-		if warning.Code == report.NoticeCheckWaiting {
-			notes = append(notes, warning.Message)
-		}
+	if e.PodIP != nil && e.PodIP.WaitingFor() != "" {
+		notes = append(notes, "pod-ip is waiting: "+e.PodIP.WaitingFor())
 	}
-	for _, warning := range scope.Warnings() {
+	for _, warning := range e.Handle.Scope.Warnings() {
 		notes = append(notes, warning.Message)
 	}
 	return notes
 }
-
-// onlyObserve is a check that plans nothing.
-type onlyObserve func(context.Context)
-
-func (observe onlyObserve) Observe(ctx context.Context) error {
-	observe(ctx)
-	return nil
-}
-
-func (onlyObserve) Record() {}
-
-func (onlyObserve) Plan() check.Plan { return check.Plan{} }

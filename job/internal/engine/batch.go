@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -30,7 +31,7 @@ const (
 func (e *Executor) applyBatches(ctx context.Context) error {
 	for {
 		needsSave := e.prepare()
-		if len(e.prepared) == 0 && len(e.awaitedSources()) == 0 {
+		if len(e.prepared) == 0 && len(e.awaited()) == 0 {
 			return nil
 		}
 		if ctx.Err() != nil {
@@ -45,14 +46,27 @@ func (e *Executor) applyBatches(ctx context.Context) error {
 			return err
 		}
 		e.dropPaused()
-		if len(e.prepared) == 0 {
-			parallel.Sleep(ctx, time.Until(e.nextPoll))
-		}
+		idle := len(e.prepared) == 0
 		if err := e.applyBatch(ctx); err != nil {
 			return err
 		}
-		e.refreshLimiters(ctx)
+		for pacer, waiting := range e.awaited() {
+			// A pacer that cannot read stays as it was, which is safe.
+			if err := pacer.Refresh(ctx, waiting, idle); err != nil && ctx.Err() == nil {
+				e.Log.Warn("cannot see whether more fixes may start", "error", err)
+			}
+		}
 	}
+}
+
+// awaited returns the pacers that are worth waiting for, each with its fixes.
+func (e *Executor) awaited() map[check.Pacer][]*check.Fix {
+	if e.started >= e.MaxFixes {
+		return nil
+	}
+	paced := check.ByPacer(e.waiting)
+	maps.DeleteFunc(paced, func(pacer check.Pacer, waiting []*check.Fix) bool { return !pacer.Awaits(waiting) })
+	return paced
 }
 
 // prepare prepares all the fixes that may start, so that many batches share one
@@ -70,7 +84,7 @@ func (e *Executor) prepare() bool {
 			e.reportUnprepared(fix, err)
 		}
 	}
-	// A fix that its limiter has just let through goes first, or that limiter would wait for the others.
+	// A fix that its pacer has just let through goes first, or that pacer would wait for the others.
 	e.prepared = append(prepared, e.prepared...)
 	return len(prepared) > 0
 }

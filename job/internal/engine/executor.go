@@ -5,7 +5,6 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
-	"time"
 
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/parallel"
@@ -29,7 +28,7 @@ var ErrPaused = errors.New("fixes are paused")
 //
 // Each fix is in one place at a time, and only moves down, unless it is withdrawn:
 //
-//	waiting   it lacks a share of MaxFixes, its limiters' consent, or an earlier fix
+//	waiting   it lacks a share of MaxFixes, its pacer's consent, or an earlier fix
 //	prepared  it has all three, and has noted in the ledger what it will write
 //	outcome   its findings have their verdict
 type Executor struct {
@@ -42,8 +41,6 @@ type Executor struct {
 	IsPaused  func(*check.Fix) bool
 	BatchSize int
 	MaxFixes  int
-	// PollInterval is the least time between two refreshes of the limiters.
-	PollInterval time.Duration
 
 	// open counts the outcome's first findings, which are those that the plans gave no fix.
 	open     int
@@ -53,7 +50,6 @@ type Executor struct {
 	started int
 	// serverErrors counts each check's fixes in a row that met a failing server.
 	serverErrors map[report.CheckName]int
-	nextPoll     time.Time
 	outcome      Outcome
 }
 
@@ -72,7 +68,6 @@ type Outcome struct {
 // Every finding of the plan is in the outcome, even after a panic.
 func (e *Executor) Apply(ctx context.Context, p check.Plan) Outcome {
 	e.serverErrors = map[report.CheckName]int{}
-	e.nextPoll = time.Now() // the limiters have just been read
 	e.outcome.Findings = make([]report.Finding, 0, p.FindingCount())
 	e.enqueue(p)
 	e.dropPaused()
@@ -106,8 +101,8 @@ func (e *Executor) Apply(ctx context.Context, p check.Plan) Outcome {
 // dryRun takes each fix that could start to succeed.
 func (e *Executor) dryRun() {
 	admitted := e.admit()
-	// No step is prepared, so a limiter would offer the same places again.
-	limited := extract(&e.waiting, func(fix *check.Fix) bool { return len(fix.Limiters) > 0 })
+	// No step is prepared, so a pacer would offer the same places again.
+	paced := extract(&e.waiting, func(fix *check.Fix) bool { return fix.Pacer != nil })
 	for len(admitted) > 0 {
 		e.report(check.Verdict{Outcome: report.OutcomePlanned}, admitted...)
 		for _, fix := range admitted {
@@ -115,7 +110,7 @@ func (e *Executor) dryRun() {
 		}
 		admitted = e.admit()
 	}
-	e.waiting = append(e.waiting, limited...)
+	e.waiting = append(e.waiting, paced...)
 }
 
 // replace takes in the plan that follows a fix. It has looked at the object again, so
@@ -192,13 +187,11 @@ func extract(list *[]*check.Fix, chosen func(*check.Fix) bool) []*check.Fix {
 // reportWaiting says of each fix that never started what held it back.
 func (e *Executor) reportWaiting() {
 	for _, fix := range e.waiting {
-		switch refusing := fix.RefusedBy(nil); {
+		switch {
 		case fix.Blocked():
 			e.report(check.Deferred(report.ReasonWaiting, "a fix that must come first has not landed"), fix)
-		case refusing != nil:
-			e.report(refusing.Verdict(fix), fix)
-		case len(fix.Limiters) > 0 && e.started < e.MaxFixes:
-			e.report(fix.Limiters[len(fix.Limiters)-1].Verdict(fix), fix)
+		case fix.Pacer != nil && (e.started < e.MaxFixes || len(fix.Pacer.Admit([]*check.Fix{fix})) == 0):
+			e.report(fix.Pacer.Verdict(fix), fix)
 		default:
 			e.report(check.Deferred(report.ReasonMaxFixes, ""), fix)
 		}

@@ -53,12 +53,12 @@ func (j *journal) Record(_ context.Context, fix *check.Fix, fixed []report.Findi
 type step struct {
 	journal *journal
 	name    string
-	limiter *oneAtATime
+	pacer   *oneAtATime
 }
 
 func (s step) Prepare() error {
-	if s.limiter != nil {
-		s.limiter.busy = true
+	if s.pacer != nil {
+		s.pacer.busy = true
 	}
 	return s.journal.note("prepare " + s.name)
 }
@@ -81,16 +81,16 @@ func (s step) Finish(result check.Result) *check.Plan {
 // oneAtATime lets the next fix start after a refresh, unless it is stuck.
 type oneAtATime struct{ busy, stuck bool }
 
-func (l *oneAtATime) Allows(_ *check.Fix, starting int) bool { return !l.busy && starting == 0 }
-
-func (l *oneAtATime) Awaited() check.Source {
-	if l.stuck {
+func (l *oneAtATime) Admit(fixes []*check.Fix) []*check.Fix {
+	if l.busy {
 		return nil
 	}
-	return l
+	return fixes[:min(1, len(fixes))]
 }
 
-func (l *oneAtATime) Refresh(context.Context, []check.Limiter) error {
+func (l *oneAtATime) Awaits([]*check.Fix) bool { return !l.stuck }
+
+func (l *oneAtATime) Refresh(context.Context, []*check.Fix, bool) error {
 	l.busy = false
 	return nil
 }
@@ -100,16 +100,16 @@ func (l *oneAtATime) Verdict(*check.Fix) check.Verdict {
 }
 
 // fixes returns one fix for each letter.
-func (j *journal) fixes(names string, limiter *oneAtATime) (fixes []*check.Fix) {
+func (j *journal) fixes(names string, pacer *oneAtATime) (fixes []*check.Fix) {
 	for name := range strings.SplitSeq(names, "") {
 		object := cluster.Nodes.Named("", name)
 		fix := &check.Fix{
 			Object:   object,
 			Findings: []report.Finding{check.About(object, report.CheckNodeMetadata, report.CodeMetadataDrift, name, "")},
-			Step:     step{journal: j, name: name, limiter: limiter},
+			Step:     step{journal: j, name: name, pacer: pacer},
 		}
-		if limiter != nil {
-			fix.Limiters = []check.Limiter{limiter}
+		if pacer != nil {
+			fix.Pacer = pacer
 		}
 		fixes = append(fixes, fix)
 	}
@@ -251,7 +251,7 @@ func TestAFixWaitsForTheOneBeforeIt(t *testing.T) {
 	}
 }
 
-func TestALimiterIsAwaitedOnlyIfItCanProgress(t *testing.T) {
+func TestAPacerIsAwaitedOnlyIfItCanProgress(t *testing.T) {
 	t.Parallel()
 	j := &journal{}
 	fixes := slices.Concat(j.fixes("abc", &oneAtATime{}), j.fixes("xy", &oneAtATime{stuck: true}))

@@ -11,8 +11,6 @@ import (
 	"github.com/nodemend/nodemend/report"
 )
 
-const pollInterval = 300 * time.Millisecond
-
 // PassResult is one look at the cluster, and what was done about it.
 type PassResult struct {
 	Scanned  report.Scanned
@@ -117,11 +115,10 @@ func (p *pass) holdRechecked(all check.Plan) check.Plan {
 
 func (p *pass) apply(ctx context.Context, allowed check.Plan) (applied []*check.Fix) {
 	executor := Executor{
-		Events:       printableEvents{NewEventRecorder(p.session.Client)},
-		Log:          p.options.Log,
-		BatchSize:    p.options.BatchSize,
-		MaxFixes:     p.options.MaxFixes(p.Scope.NodeCount()),
-		PollInterval: pollInterval,
+		Events:    printableEvents{NewEventRecorder(p.session.Client)},
+		Log:       p.options.Log,
+		BatchSize: p.options.BatchSize,
+		MaxFixes:  p.options.MaxFixes(p.Scope.NodeCount()),
 	}
 	if p.session.Locked() {
 		executor.Lock = p.session

@@ -1,5 +1,5 @@
-// Package pods says which pods nodemend looks after: those that an entry of the
-// policy's "workloads" matches, and the hostNetwork pods that POD_SELECTOR matches.
+// Package pods is the one model of a pod: whether it is selected, which workload it
+// belongs to, whether it is stale, and which entry of "workloads" would select it.
 package pods
 
 import (
@@ -15,7 +15,8 @@ import (
 	"github.com/nodemend/nodemend/job/internal/policy"
 )
 
-// Selection is one run's choice of pods.
+// Selection is one run's choice of pods: those that an entry of "workloads"
+// matches, and the hostNetwork pods that POD_SELECTOR matches.
 type Selection struct {
 	byLabel config.PodSelector
 	entries []*policy.Workload
@@ -23,9 +24,8 @@ type Selection struct {
 	missing []*policy.Workload
 }
 
-// NewSelection also notes the loaded entries in the stamps, for runs that lack their policy. policies may be nil.
+// NewSelection takes the loaded policies, which may be nil, and the stamps of [StampEntries].
 func NewSelection(byLabel config.PodSelector, policies *policy.Set, stamps ledger.Stamps, now time.Time) *Selection {
-	stampEntries(policies, stamps, now)
 	return &Selection{byLabel: byLabel, entries: policies.Workloads(), missing: missingEntries(policies, stamps, now)}
 }
 

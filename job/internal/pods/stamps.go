@@ -17,7 +17,9 @@ import (
 // entryStamp is followed by POLICY/NAMESPACE/SELECTOR. Only the last can hold a slash.
 const entryStamp = ledger.WorkloadStamp
 
-func stampEntries(policies *policy.Set, stamps ledger.Stamps, now time.Time) {
+// StampEntries notes the loaded entries. It waits for no read, since a CronJob
+// whose reads keep failing is just when a person runs nodemend by hand.
+func StampEntries(policies *policy.Set, stamps ledger.Stamps, now time.Time) {
 	maps.DeleteFunc(stamps, func(name string, _ time.Time) bool {
 		rest, isEntry := strings.CutPrefix(name, entryStamp)
 		policyName, _, _ := strings.Cut(rest, "/")

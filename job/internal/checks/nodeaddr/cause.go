@@ -89,9 +89,10 @@ func choiceDigest(node *cluster.Node, selected string) string {
 	return ""
 }
 
-func (c *addressCheck) saveRecords() {
+// Record stores what each look found.
+func (c *addressCheck) Record() {
 	for _, l := range c.looks {
-		l.next.Open = len(l.stale) > 0 || len(l.leftOvers) > 0 || l.unreported > 0
+		l.next.Open = len(l.stale) > 0 || len(l.leftOvers) > 0
 		if l.last.Open && !l.next.Open {
 			// A deleted mirror pod, for one, comes back as wrong as it was.
 			l.next.LookAgain = c.timeOfSecondLook()

@@ -25,6 +25,7 @@ func Define(options Options) check.Definition {
 		Name:  report.CheckNodeAddress,
 		Needs: cluster.Pods.In("").Allow(cluster.VerbList).And(cluster.Nodes.In("").Allow(cluster.VerbList)),
 		New: func(handle check.Handle) check.Check {
+			pods.StampEntries(handle.Policy, handle.Stamps, handle.Client.Now())
 			c := &addressCheck{
 				Handle:    handle,
 				selection: pods.NewSelection(options.PodSelector, handle.Policy, handle.Stamps, handle.Client.Now()),
@@ -48,6 +49,8 @@ type addressCheck struct {
 	oldAddressesIn map[string]map[string]string
 	// looks are at the nodes whose pods there is cause to list, in the order of their names.
 	looks []*look
+	// suggested are the entries for the workloads that the looks found.
+	suggested pods.Suggestions
 }
 
 func (c *addressCheck) Observe(ctx context.Context) (err error) {
@@ -55,7 +58,6 @@ func (c *addressCheck) Observe(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	_ = c.Addresses.Update(c.nodes) // a move that cannot be stored is found again by the next run
 	c.looks = c.dueLooks()
 	if err := c.listPods(ctx); err != nil {
 		return err
@@ -65,6 +67,7 @@ func (c *addressCheck) Observe(ctx context.Context) (err error) {
 
 // Plan has only findings and warnings.
 func (c *addressCheck) Plan() check.Plan {
+	defer c.Ledger.Freeze()()
 	p := check.Plan{CoversMoves: true, Warnings: sharedAddresses(c.nodes, c.Scope.Includes)}
 	for _, node := range c.nodes {
 		if c.Scope.Includes(node) && !node.Skipped() {
@@ -74,23 +77,16 @@ func (c *addressCheck) Plan() check.Plan {
 	}
 
 	var unsure []string
-	unreported := 0
 	for _, l := range c.looks {
 		if c.Scope.Includes(l.node) {
 			p.Findings = append(p.Findings, l.leftOvers...)
 			unsure = append(unsure, l.unsure...)
-			unreported += l.unreported
 		}
 	}
 	p.News = unsureWarning(unsure)
-	if unreported > 0 {
-		p.Partial = true
-		p.Warnings = append(p.Warnings, unreportedWarning(unreported))
-	}
 
-	names := newEntryNames(c.selection.Entries())
 	for _, w := range groupByWorkload(c.looks) {
-		finding := w.finding(names)
+		finding := w.finding(c.suggested.For[w.ref])
 		switch {
 		case slices.ContainsFunc(w.pods, func(s *stalePod) bool { return c.Scope.Includes(s.node) }):
 			p.Findings = append(p.Findings, finding)
@@ -100,9 +96,5 @@ func (c *addressCheck) Plan() check.Plan {
 	}
 	// A damaged shard hides the moves of its nodes.
 	p.Partial = p.Partial || c.Ledger.Damage() != nil
-
-	c.saveRecords()
 	return p
 }
-
-func (c *addressCheck) Record() {}

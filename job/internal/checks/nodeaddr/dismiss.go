@@ -35,7 +35,7 @@ func (d dismissal) isOn(node *cluster.Node) bool {
 func dismissHint(node *cluster.Node, dismissals ...dismissal) string {
 	words := []string{text.Command("if the address is meant to stay, dismiss this with: kubectl annotate node %s --overwrite", node.Name)}
 	for _, d := range dismissals {
-		words = append(words, text.ShellWord(d.key+"="+strings.ReplaceAll(d.addresses.String(), " ", "")))
+		words = append(words, text.ShellWord(d.key+"="+d.addresses.Join(",")))
 	}
 	return strings.Join(words, " ")
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/nodemend/nodemend/job/internal/address"
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -150,12 +151,9 @@ func fieldsHolding(container *corev1.Container, lost address.Set) (holders []hol
 func leftOver(object cluster.Ref, node *cluster.Node, holders []holder) report.Finding {
 	const shown = 8
 	var each []string
-	for _, h := range holders[:min(shown, len(holders))] {
+	for _, h := range holders {
 		each = append(each, h.String())
 	}
-	if more := len(holders) - shown; more > 0 {
-		each = append(each, fmt.Sprint("and ", more, " more"))
-	}
-	message := fmt.Sprintf("the Node's status has %s, but %s", address.Of(node), strings.Join(each, "; "))
+	message := fmt.Sprintf("the Node's status has %s, but %s", address.Of(node), text.Some(each, shown))
 	return check.About(object, report.CheckNodeAddress, report.CodeAddressLeftOver, node.Name, message)
 }

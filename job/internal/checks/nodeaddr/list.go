@@ -7,8 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/fields"
 
-	"github.com/nodemend/nodemend/job/internal/address"
 	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/pods"
 )
 
 // maxListsByNode is how many nodes get a list each. The server has an index for
@@ -22,19 +22,21 @@ func (c *addressCheck) listPods(ctx context.Context) error {
 		byNode[l.node.Name] = l
 	}
 	seen := workloads{}
+	candidates := pods.Candidates{}
 	visit := func(pod *corev1.Pod) {
 		l := byNode[pod.Spec.NodeName]
 		if l == nil || c.isOwn(pod) {
 			return
 		}
 		choice := c.selection.Of(pod)
-		l.see(pod, choice.Selected || choice.MissingPolicy != "", seen)
+		l.see(pod, choice.Selected || choice.MissingPolicy != "", seen, candidates)
 	}
 	for _, filter := range c.filters() {
 		if err := c.Client.ListPodsWithCommands(ctx, filter, visit); err != nil {
 			return err
 		}
 	}
+	c.suggested = c.selection.Suggest(candidates)
 	return nil
 }
 
@@ -62,7 +64,7 @@ func (c *addressCheck) isOwn(pod *corev1.Pod) bool {
 // An address that a node is not known to have lost may be one that it has just got, so it takes a second list.
 func (c *addressCheck) dropNewAddresses(ctx context.Context) error {
 	inDoubt := func(l *look) bool {
-		return slices.ContainsFunc(l.stale, func(s stalePod) bool { return len(s.inStatus.Without(l.move.Lost)) > 0 })
+		return slices.ContainsFunc(l.stale, func(s stalePod) bool { return s.judgeAgain != nil })
 	}
 	if !slices.ContainsFunc(c.looks, inDoubt) {
 		return nil
@@ -77,10 +79,12 @@ func (c *addressCheck) dropNewAddresses(ctx context.Context) error {
 			l.stale = nil
 			continue
 		}
-		for i := range l.stale {
-			l.stale[i].inStatus = l.stale[i].inStatus.Without(address.Of(node))
+		for i, s := range l.stale {
+			if s.judgeAgain != nil {
+				l.stale[i].verdict = s.judgeAgain(node)
+			}
 		}
-		l.stale = slices.DeleteFunc(l.stale, func(s stalePod) bool { return len(s.addresses()) == 0 })
+		l.stale = slices.DeleteFunc(l.stale, func(s stalePod) bool { return s.verdict.State != pods.Stale })
 	}
 	return nil
 }

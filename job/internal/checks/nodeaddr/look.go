@@ -10,9 +10,14 @@ import (
 	"github.com/nodemend/nodemend/job/internal/address"
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/ledger"
+	"github.com/nodemend/nodemend/job/internal/pods"
 	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
+
+// namesShown is how many pods or nodes a message names.
+const namesShown = 3
 
 // look is one pass's look at the pods of one node. It keeps only those that are wrong.
 type look struct {
@@ -25,61 +30,69 @@ type look struct {
 
 	stale     []stalePod
 	leftOvers []report.Finding
-	// unreported counts the stale pods of the workloads beyond maxWorkloads.
-	unreported int
 	// unsure names the pods that restarted either before the move or after it.
 	unsure []string
 }
 
-// stalePod is a pod that nothing selects, with the addresses that it has and its node lacks.
-// Every pod of a cluster can be one, so it holds nothing that its workload can.
+// stalePod is a stale pod that nothing selects. Every pod of a cluster can be one, so it holds nothing that its workload can.
 type stalePod struct {
-	name                    string
-	workload                *workload
-	node                    *cluster.Node
-	inStatus, inEnvironment address.Set
+	name     string
+	workload *workload
+	node     *cluster.Node
+	verdict  pods.Verdict
+	// judgeAgain is set if the pod has an address that its node is not known to have lost.
+	judgeAgain func(*cluster.Node) pods.Verdict
 }
 
-func (s stalePod) addresses() address.Set { return s.inStatus.With(s.inEnvironment) }
-
-func (l *look) see(full *corev1.Pod, selected bool, seen workloads) {
+func (l *look) see(full *corev1.Pod, selected bool, seen workloads, candidates pods.Candidates) {
 	pod := cluster.ProjectPod(full)
 	if !pod.Live() {
 		return
 	}
-	stale := stalePod{name: pod.Name, node: l.node}
-	if pod.HostNetwork {
-		stale.inStatus = address.Set(pod.IPs).Without(address.Of(l.node))
-	}
 	// The containers of every pod are noted, since it may be selected or skipped only for a while.
-	var unsure bool
-	stale.inEnvironment, unsure = l.noteContainers(pod)
+	evidence := l.noteContainers(pod)
 	if pod.Skipped || l.node.Skipped() {
 		return
 	}
-
 	if pod.Mirror {
 		l.leftOvers = append(l.leftOvers, leftOverInStaticPod(full, l.node, l.move.Lost)...)
 	}
-	switch {
-	case selected:
-	case len(stale.addresses()) > 0:
-		stale.workload = seen.of(pod, full.Labels)
-		if stale.workload == nil {
-			l.unreported++
-		} else {
-			l.stale = append(l.stale, stale)
+	if selected {
+		return
+	}
+
+	verdict := pods.Judge(pod, l.node, evidence)
+	candidates.Add(pod, full.Labels, verdict)
+	switch verdict.State {
+	case pods.Stale:
+		stale := stalePod{name: pod.Name, workload: seen.of(pod), node: l.node, verdict: verdict}
+		if len(verdict.Lost.Without(l.move.Lost)) > 0 {
+			stale.judgeAgain = func(later *cluster.Node) pods.Verdict { return pods.Judge(pod, later, evidence) }
 		}
-	case unsure:
+		l.stale = append(l.stale, stale)
+	case pods.InDoubt:
 		l.unsure = append(l.unsure, path.Join(pod.Namespace, pod.Name))
 	}
 }
 
-// noteContainers returns the lost addresses that the pod's containers took from the downward API.
+// Evidence returns what this check's records hold against a pod, whether or not the check is on. It changes nothing.
+func Evidence(snapshot check.Handle, pod *cluster.Pod, node *cluster.Node) pods.Evidence {
+	move, moved := snapshot.Addresses.Move(node.Name)
+	if !moved || len(pod.AddressReaders) == 0 {
+		return pods.Evidence{}
+	}
+	l := look{node: node, move: move, previous: snapshot.Addresses.Previous(node), next: record{Containers: map[string]address.Set{}}}
+	l.last, _ = ledger.Open[record](snapshot.Ledger, section).Get(node.Name)
+	return l.noteContainers(pod)
+}
+
+// noteContainers finds the lost addresses that the pod's containers took from the downward API.
 //
 // The first look after a move notes the ids of the containers that were there. A restart gives
 // a container another id, so later looks need no clock to tell which are still the same.
-func (l *look) noteContainers(pod *cluster.Pod) (lost address.Set, unsure bool) {
+func (l *look) noteContainers(pod *cluster.Pod) pods.Evidence {
+	var lost address.Set
+	var unsure bool
 	isFirstLook := l.move.IsNew() || !l.move.At.Equal(l.last.Move)
 	wasThere := isFirstLook && !pod.Created.After(l.move.At)
 	for _, reader := range pod.AddressReaders {
@@ -106,7 +119,10 @@ func (l *look) noteContainers(pod *cluster.Pod) (lost address.Set, unsure bool) 
 		}
 		lost = lost.With(took.Where(l.move.Lost.Has))
 	}
-	return lost, unsure
+	if len(lost) == 0 && !unsure {
+		return pods.Evidence{}
+	}
+	return pods.Evidence{Environment: &address.Environment{Lost: lost, Proven: len(lost) > 0}}
 }
 
 // takenBeforeMove returns the lost addresses of the families that the container reads.
@@ -121,22 +137,13 @@ func (l *look) takenBeforeMove(pod *cluster.Pod, reader cluster.AddressReader) a
 	return lost.Where(primary.HasFamilyOf)
 }
 
-func unsureWarning(pods []string) []report.Notice {
-	if len(pods) == 0 {
+func unsureWarning(names []string) []report.Notice {
+	if len(names) == 0 {
 		return nil
 	}
-	slices.Sort(pods)
+	slices.Sort(names)
 	message := fmt.Sprintf("%s that nothing selects may have a moved node's old address in the environment, "+
 		"since it is not known whether the last restart came after the move: %s; delete a pod to be sure",
-		text.Count(len(pods), "pod"), someOf(pods))
+		text.Count(len(names), "pod"), text.Some(names, namesShown))
 	return []report.Notice{{Code: report.NoticeMaybeStaleEnv, Message: message}}
-}
-
-// someOf lists the first few items, and counts the rest.
-func someOf(items []string) string {
-	const shown = 3
-	if more := len(items) - shown; more > 1 {
-		items = append(slices.Clip(items[:shown]), fmt.Sprint(more, " more"))
-	}
-	return text.List(items)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -42,7 +43,7 @@ func sharedAddresses(nodes cluster.NodeList, inScope func(*cluster.Node) bool) (
 			names = append(names, node.Name)
 		}
 		message := fmt.Sprintf("the Nodes %s have the same InternalIP, %s, so what is meant for one can reach another; "+
-			"if one's machine is gone, delete that Node", someOf(names), ip)
+			"if one's machine is gone, delete that Node", text.Some(names, namesShown), ip)
 		warnings = append(warnings, report.Notice{Code: report.NoticeAddressShared, Message: message})
 	}
 	return warnings

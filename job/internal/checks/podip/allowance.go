@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/util/flowcontrol"
 
 	"github.com/nodemend/nodemend/job/internal/parallel"
 )
@@ -18,8 +18,6 @@ import (
 const (
 	// firstReads is how many owners a run reads once without waiting for their turn.
 	firstReads = 1000
-	// maxKeptBytes bounds the selectors and scheduling rules of the owners that a run knows.
-	maxKeptBytes = 4 << 20
 
 	readsPerSecond, readBurst    = 5, 30
 	listsPerSecond, listBurst    = 20, 20
@@ -32,15 +30,15 @@ const (
 //   - Every request about an owner draws on it, except those that belong to one eviction.
 //   - When it cannot serve all owners, it serves those that have waited longest.
 type allowance struct {
+	clock parallel.Clock
 	// reads are of owners, lists of their pods, and retries are evictions that follow a refusal.
-	reads, lists, retries flowcontrol.RateLimiter
+	reads, lists, retries *rate.Limiter
 	firstReadsLeft        int
 	retriedAt             map[types.UID]time.Time
 
 	// mu guards the rest, since several owners are read at once.
-	mu        sync.Mutex
-	known     map[types.UID]knownOwner
-	keptBytes int
+	mu    sync.Mutex
+	known map[types.UID]knownOwner
 }
 
 // knownOwner is the latest read of an owner. Its view has no pods.
@@ -49,11 +47,12 @@ type knownOwner struct {
 	readAt time.Time
 }
 
-func newAllowance() *allowance {
+func newAllowance(clock parallel.Clock) *allowance {
 	return &allowance{
-		reads:          flowcontrol.NewTokenBucketRateLimiter(readsPerSecond, readBurst),
-		lists:          flowcontrol.NewTokenBucketRateLimiter(listsPerSecond, listBurst),
-		retries:        flowcontrol.NewTokenBucketRateLimiter(retriesPerSecond, retryBurst),
+		clock:          clock,
+		reads:          rate.NewLimiter(readsPerSecond, readBurst),
+		lists:          rate.NewLimiter(listsPerSecond, listBurst),
+		retries:        rate.NewLimiter(retriesPerSecond, retryBurst),
 		firstReadsLeft: firstReads,
 		retriedAt:      map[types.UID]time.Time{},
 		known:          map[types.UID]knownOwner{},
@@ -75,23 +74,17 @@ func (a *allowance) readAt(owner types.UID) time.Time { return a.known[owner].re
 func (a *allowance) takeRead(owner types.UID) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	_, known := a.known[owner]
-	switch {
-	case known:
-	case a.keptBytes >= maxKeptBytes:
-		return false
-	case a.firstReadsLeft > 0:
+	if _, known := a.known[owner]; !known && a.firstReadsLeft > 0 {
 		a.firstReadsLeft--
 		return true
 	}
-	return a.reads.TryAccept()
+	return a.reads.AllowN(a.clock.Now(), 1)
 }
 
 func (a *allowance) remember(owner types.UID, view ownerView) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.keptBytes += view.workload.size() - a.known[owner].view.workload.size()
-	a.known[owner] = knownOwner{view: view, readAt: time.Now()}
+	a.known[owner] = knownOwner{view: view, readAt: a.clock.Now()}
 }
 
 // recall returns what the run knows of an owner that it has not just read.
@@ -107,34 +100,25 @@ func (a *allowance) recall(owner types.UID) ownerView {
 
 // keepOnly forgets the owners that a pass no longer needs.
 func (a *allowance) keepOnly(needed func(types.UID) bool) {
-	for owner, last := range a.known {
-		if !needed(owner) {
-			a.keptBytes -= last.view.workload.size()
-			delete(a.known, owner)
-		}
-	}
+	maps.DeleteFunc(a.known, func(owner types.UID, _ knownOwner) bool { return !needed(owner) })
 	maps.DeleteFunc(a.retriedAt, func(owner types.UID, _ time.Time) bool { return !needed(owner) })
 }
 
-// awaitLists waits until that many lists may be made. The rate limiter's own
-// Wait fails before a deadline that it foresees, which would pass for a failed read.
+// awaitLists waits until that many lists may be made, which is at most maxLists.
 func (a *allowance) awaitLists(ctx context.Context, count int) error {
-	for range count {
-		for !a.lists.TryAccept() {
-			if !parallel.Sleep(ctx, time.Second/listsPerSecond) {
-				return ctx.Err()
-			}
-		}
+	now := a.clock.Now()
+	if delay := a.lists.ReserveN(now, count).DelayFrom(now); delay > 0 && !a.clock.Sleep(ctx, delay) {
+		return ctx.Err()
 	}
 	return nil
 }
 
 // takeRetry reports whether an eviction may be tried although the owner's last one was refused.
 func (a *allowance) takeRetry(owner types.UID) bool {
-	if !a.retries.TryAccept() {
+	if !a.retries.AllowN(a.clock.Now(), 1) {
 		return false
 	}
-	a.retriedAt[owner] = time.Now()
+	a.retriedAt[owner] = a.clock.Now()
 	return true
 }
 

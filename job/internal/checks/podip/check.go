@@ -32,11 +32,17 @@ type Options struct {
 
 // Define returns the check under these options, for one run.
 func Define(options Options) check.Definition {
-	requests := newAllowance()
+	var requests *allowance
 	return check.Definition{
 		Name:  report.CheckPodIP,
 		Needs: needs(options),
-		New:   func(handle check.Handle) check.Check { return newCheck(handle, options, requests) },
+		New: func(handle check.Handle) check.Check {
+			if requests == nil {
+				requests = newAllowance(handle.Client.Clock)
+			}
+			pods.StampEntries(handle.Policy, handle.Stamps, handle.Client.Now())
+			return newCheck(handle, options, requests)
+		},
 	}
 }
 
@@ -61,11 +67,15 @@ type podCheck struct {
 	examined map[podName]bool
 	nodes    cluster.NodeList
 	// stale are the pods in scope with something wrong, and suspects those of which that cannot be known.
-	stale     []stalePod
-	suspects  []suspect
+	stale     []judgedPod
+	suspects  []judgedPod
 	isStale   map[types.UID]bool
 	limiters  map[types.UID]*limiter   // by owner
 	workloads map[string]*workloadPods // by the name of their entry
+	// outdated are the owners whose shard has lost an eviction, which may have been theirs.
+	outdated []string
+	// nextPoll is the earliest time to look for replacements again.
+	nextPoll time.Time
 }
 
 func newCheck(handle check.Handle, options Options, requests *allowance) *podCheck {
@@ -137,22 +147,35 @@ func (c *podCheck) openLimiters() []*limiter {
 	return c.sortedLimiters()
 }
 
-// noteLostSlots marks the owners whose shard has lost an eviction, and may have been theirs.
 func (c *podCheck) noteLostSlots() {
-	var marked []string
 	for _, pod := range c.listed.pods {
-		owner := string(pod.Owner.UID)
-		if owner == "" || !c.rolls.Outdated(owner) {
-			continue
+		if owner := string(pod.Owner.UID); owner != "" && c.rolls.Outdated(owner) {
+			c.limiterOf(pod).roll.SlotsLost = true
+			c.outdated = append(c.outdated, owner)
 		}
-		l := c.limiterOf(pod)
-		if !l.roll.SlotsLost {
-			l.roll.SlotsLost = true
-			_ = l.save() // if it cannot be saved, no slot can, and nothing is evicted
-		}
-		marked = append(marked, owner)
 	}
-	for _, owner := range marked {
+}
+
+// Record stores each owner's slots and progress.
+func (c *podCheck) Record() {
+	if c.waitingFor != "" {
+		return
+	}
+	c.stamps[selectorStamp+c.selection.Digest()] = c.now()
+	c.noteWhatIsLeft()
+	for _, stale := range c.stale {
+		if _, held := c.holdReason(stale); !held {
+			c.limiters[stale.pod.Owner.UID].hasFix = true
+		}
+	}
+	for _, l := range c.sortedLimiters() {
+		if !l.hasFix && !l.view.unread && !c.scope.IsPartial() {
+			l.roll.RefusedSince = time.Time{}
+		}
+		_ = l.save() // if it cannot be saved, no slot can, and nothing is evicted
+	}
+	// Each owner of an old shard carries the mark by now, so the shard can count as current.
+	for _, owner := range c.outdated {
 		if c.rolls.Outdated(owner) {
 			c.rolls.CountChange(owner)
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/ledger/history"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
+	"github.com/nodemend/nodemend/job/internal/pods"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -21,7 +22,9 @@ import (
 type eviction struct {
 	fix     *check.Fix
 	limiter *limiter
-	stale   *stalePod
+	stale   *judgedPod
+	// limits must all allow it.
+	limits []limit
 
 	// reusesSlot is set if the pod is a replacement whose slot is still held.
 	reusesSlot bool
@@ -29,16 +32,16 @@ type eviction struct {
 	refusal *refusal
 }
 
-func newEviction(l *limiter, stale *stalePod, finding report.Finding) *check.Fix {
+func newEviction(l *limiter, stale *judgedPod, finding report.Finding) *check.Fix {
 	pod := stale.pod
-	e := &eviction{limiter: l, stale: stale}
+	e := &eviction{limiter: l, stale: stale, limits: l.check.limitsOf(*stale)}
 	e.fix = &check.Fix{
 		Object:   pod.Ref(),
 		Findings: []report.Finding{finding},
 		Flapping: check.FlapKeys{Object: string(pod.Owner.UID) + "/" + pod.Node, Keys: []string{"pod"}},
 		Action:   "StaleAddress",
 		Urgent:   !pod.Ready, // removing it costs its owner nothing
-		Limiters: l.check.limitersOf(*stale),
+		Pacer:    pacer{l.check},
 		Recheck:  e.wouldStayAway,
 		Step:     e,
 	}
@@ -135,8 +138,8 @@ func (e *eviction) confirm(ctx context.Context) (result check.Result, confirmed 
 	if !e.isStillOut(pod) {
 		return check.Changed("the pod is Ready again, so it must wait for a slot"), false
 	}
-	stale, isStale := diagnose(pod, node, choice, weigh(c.addresses.Record(node.Name), pod, node, choice.Entry))
-	if !isStale {
+	stale := judge(pod, node, choice, weigh(c.addresses.Record(node.Name), pod, node, choice.Entry))
+	if stale.State != pods.Stale {
 		return check.Changed("the pod is no longer stale"), false
 	}
 	if verdict, held := holdReason(stale); held {
@@ -154,12 +157,12 @@ func (e *eviction) isStillOut(pod *cluster.Pod) bool {
 }
 
 // confirmReturn reads the owner again, if anything could keep it from replacing the pod.
-func (e *eviction) confirmReturn(ctx context.Context, stale stalePod) (result check.Result, confirmed bool) {
+func (e *eviction) confirmReturn(ctx context.Context, stale judgedPod) (result check.Result, confirmed bool) {
 	l := e.limiter
 	if len(stale.node.Taints) == 0 && !stale.node.Unschedulable && !l.view.ordered && !l.ofEarlierPass {
 		return check.Result{}, true
 	}
-	view, err := l.check.readOwner(ctx, l.roll)
+	view, err := readOwner(ctx, l.check.client, l.roll)
 	if err == nil && view.ordered {
 		view, err = l.withPods(ctx, view)
 	}

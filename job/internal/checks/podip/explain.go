@@ -2,41 +2,64 @@ package podip
 
 import (
 	"context"
+	"slices"
+	"time"
 
-	"k8s.io/apimachinery/pkg/types"
-
-	"github.com/nodemend/nodemend/job/internal/address"
 	"github.com/nodemend/nodemend/job/internal/check"
-	"github.com/nodemend/nodemend/job/internal/cli/explain"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/config"
+	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/pods"
 	"github.com/nodemend/nodemend/report"
 )
 
-// Explain answers from the records that a dry pass has left in the handle.
-func Explain(handle check.Handle, maxUnavailable config.Share) explain.Evictions {
-	return explainer{newCheck(handle, Options{MaxUnavailable: maxUnavailable}, newAllowance())}
-}
+// Observed is what the check of a snapshot knows beyond its plan.
+type Observed struct{ check *podCheck }
 
-type explainer struct{ check *podCheck }
-
-func (explainer) Hold(pod *cluster.Pod, choice pods.Choice) (report.Reason, bool) {
-	verdict, held := holdReason(stalePod{pod: pod, node: &cluster.Node{}, choice: choice})
-	return verdict.Reason, held
-}
-
-func (e explainer) Pace(ctx context.Context, pod *cluster.Pod, choice pods.Choice, ofOwner, ofEntry int) (pace explain.Pace, err error) {
-	l := newLimiter(e.check, roll{Namespace: pod.Namespace, Owner: pod.Owner})
-	l.listed = make([]*cluster.Pod, ofOwner) // only their number counts
-	if pod.Owner.Kind == statefulSetKind {
-		l.view, err = e.check.readOwner(ctx, l.roll)
+// ObservedBy takes the check from a snapshot. It returns nil if that has none.
+func ObservedBy(c check.Check) *Observed {
+	if observed, found := c.(*podCheck); found {
+		return &Observed{observed}
 	}
-	pace.AtATime = l.limit(stalePod{pod: pod, choice: choice})
+	return nil
+}
+
+// WaitingFor says why the check has looked at no pod, or nothing if it has.
+func (o *Observed) WaitingFor() string { return o.check.waitingFor }
+
+// IsStale reports whether the check has found the pod stale.
+func (o *Observed) IsStale(pod *cluster.Pod) bool { return o.check.isStale[pod.UID] }
+
+// Doubts returns the warning on a pod that is in doubt.
+func (o *Observed) Doubts(pod *cluster.Pod) []report.Notice {
+	return suspectWarnings(slices.DeleteFunc(slices.Clone(o.check.suspects), func(s judgedPod) bool { return s.pod.UID != pod.UID }))
+}
+
+// Hold returns what would keep the pod from being removed, however healthy its node, or nothing.
+func Hold(pod *cluster.Pod, choice pods.Choice) report.Reason {
+	verdict, _ := holdReason(judgedPod{pod: pod, node: &cluster.Node{}, choice: choice})
+	return verdict.Reason
+}
+
+// Pace is how many pods may be out at a time.
+type Pace struct {
+	AtATime int `json:"atATime"`
+	// Shared is set if that counts all the pods of the entry, and not those of one owner.
+	Shared bool     `json:"shared,omitempty"`
+	After  []string `json:"after,omitempty"`
+}
+
+// PaceOf takes the number of live pods of the pod's owner, and of its entry.
+func PaceOf(ctx context.Context, client *cluster.Client, maxUnavailable config.Share, pod *cluster.Pod, choice pods.Choice, ofOwner, ofEntry int) (pace Pace, err error) {
+	var view ownerView
+	if pod.Owner.Kind == statefulSetKind {
+		view, err = readOwner(ctx, client, roll{Namespace: pod.Namespace, Owner: pod.Owner})
+	}
+	pace.AtATime = ownerLimit(view.ordered, choice.Entry, maxUnavailable, ofOwner)
 	if sharesLimit(choice.Entry) {
-		shared := sharedLimit{&workloadPods{entry: choice.Entry, size: ofEntry}}
-		pace.Shared = shared.limit() <= pace.AtATime
-		pace.AtATime = min(pace.AtATime, shared.limit())
+		shared := choice.Entry.MaxUnavailable.Of(ofEntry)
+		pace.Shared = shared <= pace.AtATime
+		pace.AtATime = min(pace.AtATime, shared)
 	}
 	if choice.Entry != nil {
 		pace.After = choice.Entry.After
@@ -44,51 +67,17 @@ func (e explainer) Pace(ctx context.Context, pod *cluster.Pod, choice pods.Choic
 	return pace, err
 }
 
-func (e explainer) Slots(pod *cluster.Pod) (slots []explain.Slot) {
-	r, _ := e.check.rolls.Get(string(pod.Owner.UID))
+// Slot is an evicted pod whose replacement is not Ready yet.
+type Slot struct {
+	Node  string    `json:"node"`
+	Since time.Time `json:"since"`
+}
+
+// Slots returns those of the pod's owner.
+func Slots(l *ledger.Ledger, pod *cluster.Pod) (slots []Slot) {
+	r, _ := ledger.Open[roll](l, ownerSection).Get(string(pod.Owner.UID))
 	for _, s := range r.Slots {
-		slots = append(slots, explain.Slot{Node: s.Node, Since: s.At})
+		slots = append(slots, Slot{Node: s.Node, Since: s.At})
 	}
 	return slots
-}
-
-func (e explainer) Doubts(pod *cluster.Pod, node *cluster.Node) []report.Notice {
-	environment := e.check.addresses.Record(node.Name).Judge(pod, address.Of(node))
-	if _, isStale := diagnose(pod, node, pods.Choice{}, evidence{environment: environment}); isStale || environment == nil {
-		return nil
-	}
-	return suspectWarnings([]suspect{{pod: pod, node: node, environment: environment}})
-}
-
-// NamingStalePods has this package's check add its stale pods to names. Unless it plans, it then lets go of them.
-func NamingStalePods(definition check.Definition, names map[types.NamespacedName]bool, plans bool) check.Definition {
-	newPodCheck := definition.New
-	definition.New = func(handle check.Handle) check.Check {
-		return namingCheck{podCheck: newPodCheck(handle).(*podCheck), names: names, plans: plans}
-	}
-	return definition
-}
-
-type namingCheck struct {
-	*podCheck
-	names map[types.NamespacedName]bool
-	plans bool
-}
-
-func (c namingCheck) Observe(ctx context.Context) error {
-	err := c.podCheck.Observe(ctx)
-	for _, stale := range c.stale {
-		c.names[types.NamespacedName{Namespace: stale.pod.Namespace, Name: stale.pod.Name}] = true
-	}
-	if !c.plans {
-		*c.podCheck = podCheck{waitingFor: c.waitingFor}
-	}
-	return err
-}
-
-func (c namingCheck) Plan() check.Plan {
-	if c.plans {
-		return c.podCheck.Plan()
-	}
-	return check.Plan{Waiting: c.waitingFor}
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/nodemend/nodemend/job/internal/address"
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/config"
+	"github.com/nodemend/nodemend/job/internal/policy"
 	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
@@ -27,8 +29,8 @@ const (
 type limiter struct {
 	check *podCheck
 	roll  roll
-	// hasWork is set if the owner has a pod to evict.
-	hasWork bool
+	// hasWork is set if the owner has a stale pod that could be evicted, and hasFix if the ledger allows that too.
+	hasWork, hasFix bool
 	// sharesLimit is set if an entry's maxUnavailable counts its pods.
 	sharesLimit bool
 	// listed are the owner's live pods in the run's list.
@@ -44,14 +46,14 @@ type limiter struct {
 	unanswered map[types.UID]bool
 	pdb        pdbWait
 	placement  *placement
-	// stale are its pods with an open finding that this pass has not evicted. It is nil until the plan is made.
+	// stale are its pods with an open finding that this pass has not evicted.
 	stale map[types.UID]bool
 	// staleElsewhere is set if it has open findings that this pass does not check.
 	staleElsewhere bool
 }
 
 func newLimiter(c *podCheck, r roll) *limiter {
-	return &limiter{check: c, roll: r, unanswered: map[types.UID]bool{}}
+	return &limiter{check: c, roll: r, unanswered: map[types.UID]bool{}, stale: map[types.UID]bool{}}
 }
 
 func (l *limiter) needsView() bool { return l.hasWork || l.roll.inProgress() }
@@ -62,20 +64,20 @@ func (c *podCheck) needsViewOf(owner types.UID) bool {
 }
 
 // resume takes over the slots of earlier runs, of whose requests none is still under way.
-func (l *limiter) resume(view ownerView) error {
+func (l *limiter) resume(view ownerView) {
 	// An eviction whose pod still lives never happened.
 	l.roll.Slots = slices.DeleteFunc(l.roll.Slots, func(s slot) bool { return view.has(s.Pod) })
 	// An owner that cannot be read, and has long had no pod at all, has nothing left to protect.
 	view.gone = view.gone || view.wanted == nil && l.lateSlot() != nil
-	return l.update(view)
+	l.update(view)
 }
 
-func (l *limiter) update(view ownerView) error {
+func (l *limiter) update(view ownerView) {
 	before := l.roll
 	l.view = view
 	l.roll, l.replacements = releaseSlots(l.roll, view, l.check.nodes, l.check.addresses.Previous)
 	l.roll.Progress.Healed += healedBetween(before, l.roll, view)
-	l.pdb = l.pdb.afterView(len(l.roll.Slots) < len(before.Slots), time.Now())
+	l.pdb = l.pdb.afterView(len(l.roll.Slots) < len(before.Slots), l.check.client.Clock.Now())
 
 	l.health = l.check.healthOf(view.pods)
 	evicted := 0
@@ -86,7 +88,6 @@ func (l *limiter) update(view ownerView) error {
 		}
 	}
 	l.health.notReady = max(0, view.notReady()-evicted)
-	return l.save()
 }
 
 // lostSlots counts the pods that are out, if the ledger has lost their slots.
@@ -108,7 +109,7 @@ func (l *limiter) save() error {
 }
 
 // takeSlot notes an eviction before it is sent.
-func (l *limiter) takeSlot(stale stalePod) error {
+func (l *limiter) takeSlot(stale judgedPod) error {
 	now := l.check.now().Truncate(time.Second)
 	taken := slot{Pod: stale.pod.UID, Node: stale.pod.Node, At: now, Addresses: address.Of(stale.node)}
 	if stale.choice.Entry != nil {
@@ -128,12 +129,12 @@ func (l *limiter) takeSlot(stale stalePod) error {
 }
 
 func (l *limiter) returnSlot(pod *cluster.Pod) {
-	l.markStale(pod)
+	l.stale[pod.UID] = true
 	l.roll.Slots = slices.DeleteFunc(l.roll.Slots, func(s slot) bool { return s.Pod == pod.UID })
 }
 
 // renewSlot starts the slot again whose replacement has been evicted in its turn.
-func (l *limiter) renewSlot(stale stalePod) {
+func (l *limiter) renewSlot(stale judgedPod) {
 	delete(l.stale, stale.pod.UID)
 	i := slices.IndexFunc(l.roll.Slots, func(s slot) bool { return s.Node == stale.pod.Node || !l.roll.isDaemonSet() })
 	if i >= 0 {
@@ -142,18 +143,23 @@ func (l *limiter) renewSlot(stale stalePod) {
 	}
 }
 
-func (l *limiter) limit(stale stalePod) int {
+// ownerLimit is how many of an owner's pods may be out at a time. entry may be nil.
+func ownerLimit(ordered bool, entry *policy.Workload, maxUnavailable config.Share, podCount int) int {
 	switch {
-	case l.view.ordered:
+	case ordered:
 		return 1 // a second pod would stay away until the first was Ready
-	case sharesLimit(stale.choice.Entry):
+	case sharesLimit(entry):
 		return maxSlots
 	}
-	return min(maxSlots, l.check.options.MaxUnavailable.Of(len(l.listed)))
+	return min(maxSlots, maxUnavailable.Of(podCount))
 }
 
-func (l *limiter) Allows(fix *check.Fix, starting int) bool {
-	stale := *evictionOf(fix).stale
+func (l *limiter) limit(stale judgedPod) int {
+	return ownerLimit(l.view.ordered, stale.choice.Entry, l.check.options.MaxUnavailable, len(l.listed))
+}
+
+func (l *limiter) allows(e *eviction, starting int) bool {
+	stale := *e.stale
 	pod := stale.pod
 	taken := len(l.roll.Slots) + starting
 	switch {
@@ -169,8 +175,6 @@ func (l *limiter) Allows(fix *check.Fix, starting int) bool {
 	return taken < l.limit(stale)
 }
 
-func (l *limiter) Awaited() check.Source { return sourceOf(l) }
-
 func (l *limiter) awaited() []*limiter {
 	if l.pdb.canProgress(l.expectsRelease()) {
 		return []*limiter{l}
@@ -184,9 +188,9 @@ func (l *limiter) expectsRelease() bool {
 		slices.ContainsFunc(l.roll.Slots, func(s slot) bool { return !l.unanswered[s.Pod] && !l.isLate(s) })
 }
 
-func (l *limiter) Verdict(fix *check.Fix) check.Verdict {
+func (l *limiter) verdict(e *eviction) check.Verdict {
 	owner := l.roll.Owner
-	stale := *evictionOf(fix).stale
+	stale := *e.stale
 	if l.pdb.blocks(l.expectsRelease()) {
 		return l.pdbVerdict()
 	}
@@ -208,7 +212,7 @@ func (l *limiter) refused(r refusal) (tryAgain bool) {
 	if l.roll.RefusedSince.IsZero() {
 		l.roll.RefusedSince = l.check.now().Truncate(time.Second)
 	}
-	l.pdb, tryAgain = l.pdb.afterRefusal(r, l.expectsRelease(), time.Now())
+	l.pdb, tryAgain = l.pdb.afterRefusal(r, l.expectsRelease(), l.check.client.Clock.Now())
 	if !tryAgain && !l.pdb.blocks(false) && !l.check.allowance.takeRetry(l.roll.Owner.UID) {
 		l.pdb = l.pdb.withoutTurn(false)
 	}

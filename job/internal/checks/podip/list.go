@@ -2,6 +2,7 @@ package podip
 
 import (
 	"context"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -26,20 +27,13 @@ type listing struct {
 	// otherSelectionInUse is set if other runs may rely on the records of pods that this one does not list.
 	otherSelectionInUse bool
 
-	evidence map[*cluster.Pod]evidence
-}
-
-// evidence is what a node's record says against a pod.
-type evidence struct {
-	environment *address.Environment
-	// dueAfterMove is set if the pod's entry asks for a restart after each move, and it has not had the latest.
-	dueAfterMove bool
+	evidence map[*cluster.Pod]pods.Evidence
 }
 
 func newListing() *listing {
 	return &listing{
 		liveOn: map[string][]*cluster.Pod{}, texts: newPodTexts(),
-		choices: map[types.UID]pods.Choice{}, evidence: map[*cluster.Pod]evidence{},
+		choices: map[types.UID]pods.Choice{}, evidence: map[*cluster.Pod]pods.Evidence{},
 	}
 }
 
@@ -54,8 +48,8 @@ func (c *podCheck) listPods(ctx context.Context) (err error) {
 }
 
 func (c *podCheck) watchAddresses() {
-	c.stamps[selectorStamp+c.selection.Digest()] = c.now()
-	c.listed.otherSelectionInUse = len(c.stamps.RecentWith(selectorStamp, c.now())) > 1
+	isOther := func(digest string) bool { return digest != c.selection.Digest() }
+	c.listed.otherSelectionInUse = slices.ContainsFunc(c.stamps.RecentWith(selectorStamp, c.now()), isOther)
 	c.addresses.Watch(c.listed)
 }
 
@@ -90,11 +84,11 @@ func (l *listing) namesIfShared() map[podName]bool {
 func (l *listing) entryOf(pod *cluster.Pod) *policy.Workload { return l.choices[pod.UID].Entry }
 
 func (l *listing) SeeNode(node *cluster.Node, record *address.Record) {
-	pods := l.liveOn[node.Name]
-	record.See(pods, l.otherSelectionInUse)
-	record.SeeAtMove(pods)
-	for _, pod := range pods {
-		if found := weigh(record, pod, node, l.entryOf(pod)); found != (evidence{}) {
+	live := l.liveOn[node.Name]
+	record.See(live, l.otherSelectionInUse)
+	record.SeeAtMove(live)
+	for _, pod := range live {
+		if found := weigh(record, pod, node, l.entryOf(pod)); found != (pods.Evidence{}) {
 			l.evidence[pod] = found
 		}
 	}
@@ -103,9 +97,9 @@ func (l *listing) SeeNode(node *cluster.Node, record *address.Record) {
 func (l *listing) HasPodsOn(node string) bool { return len(l.liveOn[node]) > 0 }
 
 // weigh takes the pod's entry, which may be nil.
-func weigh(record *address.Record, pod *cluster.Pod, node *cluster.Node, entry *policy.Workload) evidence {
-	return evidence{
-		environment:  record.Judge(pod, address.Of(node)),
-		dueAfterMove: entry != nil && entry.Restart == policy.RestartOnMove && record.ExistedAtMove(pod),
+func weigh(record *address.Record, pod *cluster.Pod, node *cluster.Node, entry *policy.Workload) pods.Evidence {
+	return pods.Evidence{
+		Environment:  record.Judge(pod, address.Of(node)),
+		DueAfterMove: entry != nil && entry.Restart == policy.RestartOnMove && record.ExistedAtMove(pod),
 	}
 }

@@ -3,6 +3,7 @@ package podip
 import (
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +16,7 @@ import (
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/ledger"
+	"github.com/nodemend/nodemend/job/internal/parallel"
 	"github.com/nodemend/nodemend/job/internal/pods"
 	"github.com/nodemend/nodemend/report"
 )
@@ -55,13 +57,14 @@ func (h *timeline) newCheck(l *ledger.Ledger, how ending) *podCheck {
 		Client: &cluster.Client{}, Scope: check.NewScope(nil, check.NodeFilter{}),
 		Ledger: l, Stamps: maps.Clone(h.stamps), Addresses: address.NewTracker(l, h.now),
 	}
+	handle.Client.Clock = parallel.SystemClock{}
 	options := Options{MaxUnavailable: config.Share{Amount: h.limit}}
 	listed := h.listPods(modelDaemonSet, modelReplicaSet)
 	if how == otherSelector {
 		options.PodSelector.All = true // any other value will do
 		listed = h.listPods(modelReplicaSet)
 	}
-	c := newCheck(handle, options, newAllowance())
+	c := newCheck(handle, options, newAllowance(handle.Client.Clock))
 	c.now = func() time.Time { return h.now.Add(h.dateOffset) }
 	c.nodes = h.listNodes()
 	for _, pod := range listed {
@@ -88,14 +91,21 @@ func (h *timeline) run(how ending) check.Plan {
 	}
 
 	c := h.newCheck(l, how)
+	if err := c.addresses.Update(c.nodes); err != nil {
+		h.fail("%v", err)
+	}
+	thaw := l.Freeze()
 	c.findStalePods()
 	for _, limiter := range c.openLimiters() {
 		pods := h.listPods(limiter.roll.Owner)
-		if err := limiter.resume(ownerView{wanted: new(len(h.nodes)), pods: pods, selected: pods}); err != nil {
-			h.fail("%v", err)
-		}
+		limiter.resume(ownerView{wanted: new(len(h.nodes)), pods: pods, selected: pods})
 	}
+	thaw()
+	c.Record()
 	p := c.Plan()
+	if again := c.Plan(); !reflect.DeepEqual(again.Findings, p.Findings) || !slices.Equal(again.Warnings, p.Warnings) || len(again.Fixes) != len(p.Fixes) {
+		h.fail("a second plan differs from the first")
+	}
 	var admitted []*check.Fix
 	if how != paused {
 		admitted, _ = check.Admit(check.Order(p.Fixes), 1+h.random.IntN(4))

@@ -26,12 +26,10 @@ func (o *orderLimit) obstacle(node string) (entry, fault string) {
 	return "", ""
 }
 
-func (o *orderLimit) Allows(fix *check.Fix, _ int) bool {
-	_, fault := o.obstacle(evictionOf(fix).stale.pod.Node)
+func (o *orderLimit) allows(e *eviction, _ int) bool {
+	_, fault := o.obstacle(e.stale.pod.Node)
 	return fault == ""
 }
-
-func (o *orderLimit) Awaited() check.Source { return sourceOf(o) }
 
 func (o *orderLimit) awaited() (owners []*limiter) {
 	for _, w := range o.first {
@@ -40,7 +38,7 @@ func (o *orderLimit) awaited() (owners []*limiter) {
 	return owners
 }
 
-func (o *orderLimit) Verdict(fix *check.Fix) check.Verdict {
-	entry, fault := o.obstacle(evictionOf(fix).stale.pod.Node)
+func (o *orderLimit) verdict(e *eviction) check.Verdict {
+	entry, fault := o.obstacle(e.stale.pod.Node)
 	return check.Deferred(report.ReasonWaiting, fmt.Sprintf("it comes after the workloads entry %s, whose %s", entry, fault))
 }

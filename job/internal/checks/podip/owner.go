@@ -76,11 +76,11 @@ func (v ownerView) surelyWanted() *int {
 }
 
 // readOwner returns a view without pods.
-func (c *podCheck) readOwner(ctx context.Context, r roll) (ownerView, error) {
+func readOwner(ctx context.Context, client *cluster.Client, r roll) (ownerView, error) {
 	if !isWorkload(r.Owner) {
 		return ownerView{}, nil
 	}
-	object, err := cluster.Get[ownerObject](ctx, c.client, workloadResource(r.Owner.Kind).Named(r.Namespace, r.Owner.Name))
+	object, err := cluster.Get[ownerObject](ctx, client, workloadResource(r.Owner.Kind).Named(r.Namespace, r.Owner.Name))
 	isStatefulSet := r.Owner.Kind == statefulSetKind
 	switch {
 	case apierrors.IsForbidden(err):

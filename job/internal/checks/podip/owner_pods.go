@@ -1,7 +1,6 @@
 package podip
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"reflect"
@@ -95,15 +94,15 @@ func (p podList) read(ctx context.Context, c *podCheck) (map[types.UID]*ownerVie
 }
 
 // show reads the list and, if it came whole, gives each owner its view.
-func (p podList) show(ctx context.Context, c *podCheck, see func(*limiter, ownerView) error) error {
+func (p podList) show(ctx context.Context, c *podCheck, see func(*limiter, ownerView)) error {
 	views, err := p.read(ctx, c)
 	if err != nil {
 		return err
 	}
 	for _, l := range p.owners {
-		err = cmp.Or(err, see(l, *views[l.roll.Owner.UID]))
+		see(l, *views[l.roll.Owner.UID])
 	}
-	return err
+	return nil
 }
 
 // withPods adds the pods of one owner to its view.

@@ -3,7 +3,6 @@ package podip
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/report"
@@ -11,6 +10,7 @@ import (
 
 // Plan gives each stale pod a fix, or the reason why it has none.
 func (c *podCheck) Plan() check.Plan {
+	defer c.ledger.Freeze()()
 	examined := c.examined // so that Examined does not keep the pods in memory
 	p := check.Plan{
 		Waiting:  c.waitingFor,
@@ -21,27 +21,19 @@ func (c *podCheck) Plan() check.Plan {
 		Examined: func(f report.Finding) bool { return examined[podName{f.Namespace, f.Name}] },
 		Awaited:  c.awaited,
 	}
-	hasFix := map[*limiter]bool{}
 	workloads := map[string]string{}
 	for i, stale := range c.stale {
-		finding := check.About(stale.pod.Ref(), report.CheckPodIP, stale.code, stale.pod.Node, stale.message)
+		finding := check.About(stale.pod.Ref(), report.CheckPodIP, stale.Code, stale.pod.Node, stale.fault())
 		finding.Workload = firstCopy(workloads, stale.pod.Workload())
 		if verdict, held := c.holdReason(stale); held {
 			p.Hold(verdict, finding)
 			continue
 		}
-		l := c.limiterOf(stale.pod)
-		hasFix[l] = true
-		p.Fixes = append(p.Fixes, newEviction(l, &c.stale[i], finding))
+		p.Fixes = append(p.Fixes, newEviction(c.limiters[stale.pod.Owner.UID], &c.stale[i], finding))
 	}
-	c.noteWhatIsLeft()
 	for _, l := range c.sortedLimiters() {
-		if !hasFix[l] && !l.view.unread && !c.scope.IsPartial() {
-			l.roll.RefusedSince = time.Time{}
-		}
-		_ = l.save() // if it cannot be saved, no slot can, and nothing is evicted
 		late := l.lateSlot()
-		if late != nil && !hasFix[l] && len(l.replacements.stillStale) == 0 && c.scope.IncludesName(late.Node) {
+		if late != nil && !l.hasFix && len(l.replacements.stillStale) == 0 && c.scope.IncludesName(late.Node) {
 			p.Warnings = append(p.Warnings, report.Notice{Code: report.NoticeReplacementUnready, Message: l.describeLate(late)})
 		}
 	}
@@ -49,11 +41,12 @@ func (c *podCheck) Plan() check.Plan {
 }
 
 // holdReason adds what the ledger knows to what the pod and its node show.
-func (c *podCheck) holdReason(stale stalePod) (check.Verdict, bool) {
+func (c *podCheck) holdReason(stale judgedPod) (check.Verdict, bool) {
 	if verdict, held := holdReason(stale); held {
 		return verdict, true
 	}
-	if c.limiterOf(stale.pod).replacements.stillStale[stale.pod.UID] {
+	l := c.limiters[stale.pod.Owner.UID]
+	if l.replacements.stillStale[stale.pod.UID] {
 		return check.Manual(report.ReasonStillStale, fmt.Sprintf(
 			"this pod replaced a stale one and is stale too, so recreating it does not help; restart the kubelet on %s, whose copy of the Node may be old, check its --node-ip, then delete the pod",
 			stale.node.Name)), true
@@ -61,7 +54,7 @@ func (c *podCheck) holdReason(stale stalePod) (check.Verdict, bool) {
 	if !c.ledger.Readable(string(stale.pod.Owner.UID)) {
 		return check.Deferred(report.ReasonWaiting, "the ledger shard that paces its owner cannot be used"), true
 	}
-	if c.limiterOf(stale.pod).view.unread {
+	if l.view.unread {
 		return check.Deferred(report.ReasonWaiting, "more owners have stale pods than one run reads, and it is not the turn of this one"), true
 	}
 	return check.Verdict{}, false
@@ -82,5 +75,3 @@ func (c *podCheck) awaited() check.Awaited {
 	message := fmt.Sprintf("replacements that are not Ready yet: %d", count)
 	return check.Awaited{Count: count, Warning: report.Notice{Code: report.NoticeReplacementUnready, Message: message}}
 }
-
-func (c *podCheck) Record() {}

@@ -34,12 +34,11 @@ func (c *podCheck) noteWhatIsLeft() {
 		}
 	}
 	for _, l := range c.limiters {
-		l.stale = map[types.UID]bool{}
 		l.staleElsewhere = unchecked[track.WorkloadID{Namespace: l.roll.Namespace, Workload: l.roll.Progress.Workload}]
 	}
 	for _, stale := range c.stale {
 		if l := c.limiters[stale.pod.Owner.UID]; l != nil {
-			l.markStale(stale.pod)
+			l.stale[stale.pod.UID] = true
 		}
 	}
 }
@@ -48,12 +47,6 @@ func (c *podCheck) noteWhatIsLeft() {
 func (c *podCheck) overlooks(f report.Finding) bool {
 	ofOtherSelection := c.examined != nil && !c.examined[podName{f.Namespace, f.Name}]
 	return ofOtherSelection || c.selection.IsPartial() || !c.scope.Covers(f)
-}
-
-func (l *limiter) markStale(pod *cluster.Pod) {
-	if l.stale != nil {
-		l.stale[pod.UID] = true
-	}
 }
 
 // healedBetween counts the slots that a view has released because their replacement is Ready.
@@ -79,11 +72,7 @@ func healedBetween(before, after roll, view ownerView) (healed int) {
 	return min(healed, released)
 }
 
-// updateProgress waits for the plan, which knows whether any stale pod is left.
 func (l *limiter) updateProgress() {
-	if l.stale == nil {
-		return
-	}
 	p := &l.roll.Progress
 	if len(l.roll.Slots) == 0 && len(l.stale) == 0 && !l.staleElsewhere {
 		*p = track.Progress{}

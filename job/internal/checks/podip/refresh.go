@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/parallel"
 )
 
@@ -50,36 +49,12 @@ func (c *podCheck) observeOwners(ctx context.Context, limiters []*limiter) error
 	failures := make([]error, len(lists))
 	parallel.Each(c.options.BatchSize, lists, func(i int, list podList) { failures[i] = list.show(ctx, c, (*limiter).resume) })
 	c.allowance.shareRetries(owners)
+	c.nextPoll = c.client.Clock.Now()
 	return cmp.Or(failures...)
 }
 
-// awaiter is a limiter of this check.
-type awaiter interface {
-	// awaited are the owners whose replacements may soon be Ready, and let it allow more.
-	awaited() []*limiter
-}
-
-// sourceOf makes the check the one source of all its limiters.
-func sourceOf(a awaiter) check.Source {
-	if owners := a.awaited(); len(owners) > 0 {
-		return owners[0].check
-	}
-	return nil
-}
-
-// Refresh looks for the replacements that the limiters wait for.
-func (c *podCheck) Refresh(ctx context.Context, limiters []check.Limiter) error {
-	var owners []*limiter
-	seen := map[*limiter]bool{}
-	for _, waiting := range limiters {
-		for _, l := range waiting.(awaiter).awaited() {
-			if !seen[l] {
-				seen[l] = true
-				owners = append(owners, l)
-			}
-		}
-	}
-
+// refresh looks for the owners' replacements, and notes the slots that those release.
+func (c *podCheck) refresh(ctx context.Context, owners []*limiter) error {
 	readCtx, cancel := context.WithTimeout(ctx, pollTimeout)
 	defer cancel()
 	views, readErr := c.readOwners(readCtx, owners) // without an owner, its pods still show replacements
@@ -97,6 +72,9 @@ func (c *podCheck) Refresh(ctx context.Context, limiters []check.Limiter) error 
 		defer cancel()
 		failures[i] = list.show(listCtx, c, (*limiter).update)
 	})
+	for _, l := range owners {
+		failures = append(failures, l.save())
+	}
 	if err := cmp.Or(readErr, cmp.Or(failures...)); err != nil {
 		return fmt.Errorf("cannot see whether replacements are ready: %w", err)
 	}
@@ -125,7 +103,7 @@ func (c *podCheck) readInTurn(ctx context.Context, r roll) (ownerView, error) {
 	if !c.allowance.takeRead(r.Owner.UID) {
 		return c.allowance.recall(r.Owner.UID), nil
 	}
-	view, err := c.readOwner(ctx, r)
+	view, err := readOwner(ctx, c.client, r)
 	if err != nil {
 		return c.allowance.recall(r.Owner.UID), err
 	}

@@ -27,8 +27,7 @@ func (s *sharedLimit) out() (slots, notReady int) {
 	return slots, notReady
 }
 
-func (s *sharedLimit) Allows(fix *check.Fix, starting int) bool {
-	e := evictionOf(fix)
+func (s *sharedLimit) allows(e *eviction, starting int) bool {
 	slots, notReady := s.out()
 	switch {
 	case e.limiter.replacements.starting[e.stale.pod.UID]:
@@ -39,9 +38,7 @@ func (s *sharedLimit) Allows(fix *check.Fix, starting int) bool {
 	return slots+starting < s.limit()
 }
 
-func (s *sharedLimit) Awaited() check.Source { return sourceOf(s) }
-
-func (s *sharedLimit) Verdict(*check.Fix) check.Verdict {
+func (s *sharedLimit) verdict(*eviction) check.Verdict {
 	for _, l := range s.owners {
 		if late := l.lateSlot(); late != nil {
 			return l.lateVerdict(late)

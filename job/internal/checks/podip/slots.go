@@ -9,6 +9,7 @@ import (
 	"github.com/nodemend/nodemend/job/internal/address"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/ledger/track"
+	"github.com/nodemend/nodemend/job/internal/pods"
 )
 
 // Pacing counts slots. For every kind of owner:
@@ -70,7 +71,7 @@ const (
 // stateOf takes the addresses that the node had when the pod was created. node may be nil.
 func stateOf(pod *cluster.Pod, node *cluster.Node, createdUnder address.Set) replacementState {
 	switch {
-	case len(wrongAddresses(pod, node)) > 0 && address.Of(node).SameAs(createdUnder):
+	case pods.Judge(pod, node, pods.Evidence{}).State == pods.Stale && address.Of(node).SameAs(createdUnder):
 		return stillStale
 	case pod.Ready && len(pod.IPs) > 0:
 		return ready

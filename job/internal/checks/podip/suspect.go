@@ -5,7 +5,6 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/address"
 	"github.com/nodemend/nodemend/job/internal/check"
-	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
@@ -13,14 +12,8 @@ import (
 // maxSuspectWarnings keeps the summary short after a whole cluster has rebooted onto new addresses.
 const maxSuspectWarnings = 20
 
-// suspect is a pod whose environment may be stale. Without proof it is kept.
-type suspect struct {
-	pod         *cluster.Pod
-	node        *cluster.Node
-	environment *address.Environment
-}
-
-func suspectWarnings(suspects []suspect) (warnings []report.Notice) {
+// suspectWarnings name the pods in doubt. Without proof they are kept.
+func suspectWarnings(suspects []judgedPod) (warnings []report.Notice) {
 	named := min(len(suspects), maxSuspectWarnings)
 	for _, s := range suspects[:named] {
 		message := fmt.Sprintf("Pod %s/%s was kept, but %s; %s; %s", s.pod.Namespace, s.pod.Name, s.why(), s.howToCheck(), s.whatToDo())
@@ -33,16 +26,16 @@ func suspectWarnings(suspects []suspect) (warnings []report.Notice) {
 	return warnings
 }
 
-func (s suspect) why() string {
-	container := s.environment.Reader.Container
-	if len(s.environment.Lost) == 0 {
+func (s judgedPod) why() string {
+	container := s.Reader.Container
+	if len(s.Lost) == 0 {
 		return fmt.Sprintf("the ledger has lost the addresses that node %s had when its container %s started", s.node.Name, container)
 	}
-	return fmt.Sprintf("its container %s may have taken %s, which node %s no longer has", container, eitherOf(s.environment.Lost), s.node.Name)
+	return fmt.Sprintf("its container %s may have taken %s, which node %s no longer has", container, s.Lost.Join(" or "), s.node.Name)
 }
 
-func (s suspect) howToCheck() string {
-	reader := s.environment.Reader
+func (s judgedPod) howToCheck() string {
+	reader := s.Reader
 	if reader.Init {
 		return "check that the init container used " + address.Of(s.node).String() +
 			text.Command(", as with: kubectl -n %s logs %s -c %s", s.pod.Namespace, s.pod.Name, reader.Container)
@@ -51,7 +44,7 @@ func (s suspect) howToCheck() string {
 		text.Command(" with: kubectl -n %s exec %s -c %s -- env", s.pod.Namespace, s.pod.Name, reader.Container)
 }
 
-func (s suspect) whatToDo() string {
+func (s judgedPod) whatToDo() string {
 	if s.pod.Mirror {
 		return "if not, or to end this warning, " + check.RestartStaticPod
 	}

@@ -72,14 +72,6 @@ type workload struct {
 	deleting, claimsVolume, needsOwnNode bool
 }
 
-// size is about how many bytes the workload took up in the API server.
-func (w *workload) size() int {
-	if w == nil {
-		return 0
-	}
-	return len(w.selector) + w.template.Size()
-}
-
 func (o *ownerObject) workload(kind string) *workload {
 	spec := &o.Spec.Template.Spec
 	w := &workload{

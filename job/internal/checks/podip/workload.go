@@ -3,7 +3,6 @@ package podip
 import (
 	"slices"
 
-	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/policy"
 )
@@ -125,18 +124,18 @@ func (w *workloadPods) awaited() (owners []*limiter) {
 	return owners
 }
 
-// limitersOf returns all that must allow a pod's eviction, with the one that counts its slots last.
-func (c *podCheck) limitersOf(stale stalePod) []check.Limiter {
-	limiters := []check.Limiter{c.limiterOf(stale.pod)}
+// limitsOf returns all that must allow a pod's eviction, with the one that counts its slots last.
+func (c *podCheck) limitsOf(stale judgedPod) []limit {
+	limits := []limit{c.limiters[stale.pod.Owner.UID]}
 	if stale.choice.Entry == nil {
-		return limiters
+		return limits
 	}
 	w := c.workloads[stale.choice.Entry.Name]
 	if w.order != nil {
-		limiters = slices.Insert(limiters, 0, check.Limiter(w.order))
+		limits = slices.Insert(limits, 0, limit(w.order))
 	}
 	if w.shared != nil {
-		limiters = append(limiters, w.shared)
+		limits = append(limits, w.shared)
 	}
-	return limiters
+	return limits
 }

@@ -1,18 +1,17 @@
 // Package explain says what nodemend covers, and why it would or would not act. It
-// writes nothing and judges no pod or key itself: it asks the checks, after a dry pass.
+// writes nothing and judges no pod or key itself: it reads the snapshot and the plan of a run.
 package explain
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/nodemend/nodemend/job/internal/address"
 	"github.com/nodemend/nodemend/job/internal/check"
+	"github.com/nodemend/nodemend/job/internal/checks/nodeaddr"
+	"github.com/nodemend/nodemend/job/internal/checks/podip"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/pods"
@@ -20,52 +19,29 @@ import (
 	"github.com/nodemend/nodemend/report"
 )
 
-// Explainer answers from one dry pass.
+// Explainer answers from one snapshot.
 type Explainer struct {
-	Handle      check.Handle
-	PodSelector config.PodSelector
-	PodAction   config.PodAction
-	// Checks has the state of each check that is turned on, and Findings are what they found.
-	Checks   map[report.CheckName]report.CheckResult
+	Handle         check.Handle
+	PodSelector    config.PodSelector
+	PodAction      config.PodAction
+	MaxUnavailable config.Share
+	// HealsPods is set if the check pod-ip is turned on. PodIP is nil if it is not, or has failed.
+	HealsPods bool
+	PodIP     *podip.Observed
+	// Findings are those of a dry run. The overview needs none.
 	Findings []report.Finding
-	// StalePods are those that pod-ip has found.
-	StalePods map[types.NamespacedName]bool
-
-	Evictions  Evictions
-	Unselected Unselected
-	Header     Header
+	Header   Header
 }
 
-// Evictions is what the check pod-ip knows beyond its findings.
-type Evictions interface {
-	// Hold returns what would keep the pod from being removed, however healthy its node.
-	Hold(*cluster.Pod, pods.Choice) (reason report.Reason, held bool)
-	// Pace takes the number of live pods of the pod's owner, and of its entry.
-	Pace(ctx context.Context, pod *cluster.Pod, choice pods.Choice, ofOwner, ofEntry int) (Pace, error)
-	Slots(*cluster.Pod) []Slot
-	// Doubts are the warnings of an environment that may be stale.
-	Doubts(*cluster.Pod, *cluster.Node) []report.Notice
-}
+// podsJudged reports whether pod-ip has looked at the selected pods.
+func (e *Explainer) podsJudged() bool { return e.PodIP != nil && e.PodIP.WaitingFor() == "" }
 
-// Unselected is what the check node-address makes of the pods that pod-ip does not judge.
-type Unselected interface {
-	// Lost returns the addresses that a live pod has and its node lacks.
-	Lost(*cluster.Pod, *cluster.Node) (inStatus, inEnvironment address.Set)
-	// Finding is that on a stale pod.
-	Finding(*corev1.Pod, *cluster.Node) report.Finding
-	// Entries returns lines of "workloads" in an order that loads, and fills in each candidate's Line.
-	Entries([]*Candidate) []string
-}
-
-// Candidate is a workload that an entry could select.
-type Candidate struct {
-	Ref cluster.Ref
-	// Labels are those that all its pods have.
-	Labels map[string]string
-	// StaleInEnvironment is set if only the environment shows some pod to be stale.
-	StaleInEnvironment bool
-	// Line stays empty if the pods have no lasting label.
-	Line string
+// judgeUnselected judges a pod that pod-ip has not, as node-address does.
+func (e *Explainer) judgeUnselected(pod *cluster.Pod, node *cluster.Node) pods.Verdict {
+	if node == nil {
+		return pods.Verdict{}
+	}
+	return pods.Judge(pod, node, nodeaddr.Evidence(e.Handle, pod, node))
 }
 
 // Header begins every answer.
@@ -90,20 +66,6 @@ func (h *Header) CouldNotRead(what string, err error) {
 	if text := fmt.Sprintf("%s: %v", what, err); !slices.Contains(h.Unread, text) {
 		h.Unread = append(h.Unread, text)
 	}
-}
-
-// Pace is how many pods may be out at a time.
-type Pace struct {
-	AtATime int `json:"atATime"`
-	// Shared is set if that counts all the pods of the entry, and not those of one owner.
-	Shared bool     `json:"shared,omitempty"`
-	After  []string `json:"after,omitempty"`
-}
-
-// Slot is an evicted pod whose replacement is not Ready yet.
-type Slot struct {
-	Node  string    `json:"node"`
-	Since time.Time `json:"since"`
 }
 
 // Selected says what selects a pod. One of Selector, Entry and MissingPolicy is set.

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/nodemend/nodemend/job/internal/checks/podip"
 	"github.com/nodemend/nodemend/job/internal/policy"
 	"github.com/nodemend/nodemend/job/internal/text"
 )
@@ -29,7 +30,7 @@ func (e *Explainer) Overview(ctx context.Context, keys *KeyCount) Overview {
 	s, err := e.survey(ctx, "")
 	e.Header.CouldNotRead("the pods", err)
 	if err == nil {
-		o.Entries = append(o.Entries, s.entries()...)
+		o.Entries = append(o.Entries, s.suggested.Lines...)
 		o.Workloads = []Workload{}
 		for _, key := range s.sortedKeys() {
 			o.Workloads = append(o.Workloads, s.workload(ctx, key))
@@ -69,7 +70,7 @@ func (o Overview) writeWorkloads(p *page) {
 		}
 		name := w.Namespace + " " + w.Name
 		if w.Pace != nil {
-			pace = w.Pace.brief()
+			pace = brief(w.Pace)
 			if len(w.Pace.After) > 0 {
 				remarks = append(remarks, name+": it is healed after "+text.List(w.Pace.After))
 			}
@@ -117,7 +118,7 @@ func (s Selected) String() string {
 	return s.Selector
 }
 
-func (p Pace) brief() string {
+func brief(p *podip.Pace) string {
 	if p.Shared {
 		return fmt.Sprintf("%d per entry", p.AtATime)
 	}

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodemend/nodemend/job/internal/address"
+	"github.com/nodemend/nodemend/job/internal/checks/podip"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/pods"
 	"github.com/nodemend/nodemend/report"
@@ -26,12 +27,12 @@ type Pod struct {
 	NodeAddresses address.Set `json:"nodeAddresses"`
 	Containers    []Container `json:"containers"`
 	// Selected is null if nothing selects the pod.
-	Selected *Selected `json:"selected"`
-	Pace     *Pace     `json:"pace,omitempty"`
-	Budget   *Budget   `json:"budget,omitempty"`
+	Selected *Selected   `json:"selected"`
+	Pace     *podip.Pace `json:"pace,omitempty"`
+	Budget   *Budget     `json:"budget,omitempty"`
 	// Slots are those of its owner.
-	Slots   []Slot  `json:"slots,omitempty"`
-	Verdict Verdict `json:"verdict"`
+	Slots   []podip.Slot `json:"slots,omitempty"`
+	Verdict Verdict      `json:"verdict"`
 	// Entry is a line of "workloads" that would select it.
 	Entry    string          `json:"entry,omitempty"`
 	Warnings []report.Notice `json:"warnings,omitempty"`
@@ -74,14 +75,16 @@ func (e *Explainer) Pod(ctx context.Context, full *corev1.Pod) Pod {
 	choice := e.selection().Of(full)
 	answer := Pod{
 		Namespace: pod.Namespace, Name: pod.Name, Workload: workloadName(pod), Node: pod.Node, HostNetwork: pod.HostNetwork,
-		Addresses: pod.IPs, Containers: e.containersOf(pod), Slots: e.Evictions.Slots(pod), Verdict: e.verdictOn(ctx, full, choice),
+		Addresses: pod.IPs, Containers: e.containersOf(pod), Slots: podip.Slots(e.Handle.Ledger, pod), Verdict: e.verdictOn(ctx, full, choice),
 	}
 	if selected := e.selectedBy(full, choice); selected != (Selected{}) {
 		answer.Selected = &selected
 	}
 	if node := e.Handle.Scope.Listed().Find(pod.Node); node != nil {
 		answer.NodeAddresses = address.Of(node)
-		answer.Warnings = e.Evictions.Doubts(pod, node)
+	}
+	if e.PodIP != nil {
+		answer.Warnings = e.PodIP.Doubts(pod)
 	}
 
 	namespace := pod.Namespace
@@ -91,7 +94,6 @@ func (e *Explainer) Pod(ctx context.Context, full *corev1.Pod) Pod {
 	s, err := e.survey(ctx, namespace)
 	e.Header.CouldNotRead("the workload's other pods", err)
 	if key := s.keyOf(full, pod, choice); err == nil && s.groups[key] != nil {
-		s.entries()
 		workload := s.workload(ctx, key)
 		answer.Pace = workload.Pace
 		answer.Budget = &workload.Budget
@@ -132,7 +134,6 @@ func (e *Explainer) verdictOn(ctx context.Context, full *corev1.Pod, choice pods
 	pod := cluster.ProjectPod(full)
 	nodes, err := e.Handle.Scope.Nodes(ctx)
 	node := nodes.Find(pod.Node)
-	podCheck, isOn := e.Checks[report.CheckPodIP]
 	switch {
 	case !pod.Live():
 		return Verdict{Reason: ReasonNotRunning, Message: "the pod has finished, or is being deleted"}
@@ -147,33 +148,35 @@ func (e *Explainer) verdictOn(ctx context.Context, full *corev1.Pod, choice pods
 	case !choice.Selected && choice.MissingPolicy != "":
 		return Verdict{Reason: ReasonUnknown, Message: "the policy " + choice.MissingPolicy + " decides for this pod, and is not loaded"}
 	case !choice.Selected:
-		return e.verdictOnUnselected(full, node)
-	case !isOn:
+		return e.verdictOnUnselected(pod, node)
+	case !e.HealsPods:
 		return Verdict{Reason: ReasonCheckOff, Message: "CHECKS leaves out pod-ip"}
-	case podCheck.State == report.StateWaiting:
-		return Verdict{Reason: report.ReasonWaiting, Message: "the check pod-ip waits for POD_GATE"}
-	case podCheck.State != report.StateRan:
+	case e.PodIP == nil:
 		return Verdict{Reason: ReasonUnknown, Message: "the check pod-ip could not read what it needs"}
+	case !e.podsJudged():
+		return Verdict{Reason: report.ReasonWaiting, Message: "the check pod-ip waits for POD_GATE"}
 	}
 	verdict := Verdict{Reason: ReasonNotStale, Message: "nothing shows that it holds an address which its node has lost"}
-	if reason, held := e.Evictions.Hold(pod, choice); held {
+	if reason := podip.Hold(pod, choice); reason != "" {
 		verdict.Message += "; if it did, it would only be reported (" + string(reason) + ")"
 	}
 	return verdict
 }
 
-func (e *Explainer) verdictOnUnselected(full *corev1.Pod, node *cluster.Node) Verdict {
-	pod := cluster.ProjectPod(full)
-	inStatus, inEnvironment := e.Unselected.Lost(pod, node)
-	lost := inStatus.With(inEnvironment)
-	_, reported := e.Checks[report.CheckNodeAddress]
+// verdictOnUnselected gives a stale pod the finding on its workload, if a run makes one.
+func (e *Explainer) verdictOnUnselected(pod *cluster.Pod, node *cluster.Node) Verdict {
+	judged := e.judgeUnselected(pod, node)
+	workload := pods.WorkloadOf(pod)
+	found := e.findingsWhere(func(f report.Finding) bool {
+		return f.Code == report.CodeUnselectedStalePod && f.Kind == workload.Kind && f.Namespace == workload.Namespace && f.Name == workload.Name
+	})
 	verdict := Verdict{Reason: ReasonNotSelected, Message: "neither POD_SELECTOR nor an entry of workloads selects it"}
 	switch {
-	case len(lost) > 0 && reported && !pod.Skipped && !node.Skipped():
-		return verdictOf(e.Unselected.Finding(full, node))
-	case len(lost) > 0:
-		verdict.Message += fmt.Sprintf(", although it holds %s, which its node does not have", lost)
-	case !dependsOnAddress(pod, pods.Choice{}):
+	case judged.State == pods.Stale && len(found) > 0 && !pod.Skipped && !node.Skipped():
+		return verdictOf(found[0])
+	case judged.State == pods.Stale:
+		verdict.Message += fmt.Sprintf(", although it holds %s, which its node does not have", judged.Lost)
+	case !pods.DependsOnAddress(pod):
 		verdict.Message += ", and nothing in its spec depends on its node's address"
 	}
 	return verdict
@@ -231,7 +234,7 @@ func (a Pod) writeSelection(p *page) {
 		p.fact("Selected by", fmt.Sprintf("%s (action: %s, restart: %s)", s, s.Action, s.Restart))
 	}
 	if a.Pace != nil {
-		pace := a.Pace.brief()
+		pace := brief(a.Pace)
 		if len(a.Pace.After) > 0 {
 			pace += ", after " + listOr(a.Pace.After, "")
 		}

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/nodemend/nodemend/job/internal/checks/podip"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/pods"
@@ -30,7 +31,7 @@ type Workload struct {
 	Selected *Selected `json:"selected"`
 	// Held is why no stale pod of it would be removed, even if it is selected.
 	Held   report.Reason `json:"held,omitempty"`
-	Pace   *Pace         `json:"pace,omitempty"`
+	Pace   *podip.Pace   `json:"pace,omitempty"`
 	Budget Budget        `json:"budget"`
 	// Entry is a line of "workloads" that would select it.
 	Entry string `json:"entry,omitempty"`
@@ -47,7 +48,6 @@ type group struct {
 	first       *cluster.Pod
 	choice      pods.Choice
 	pods, stale int
-	candidate   Candidate
 	budgets     []*budget
 	overlap     bool
 }
@@ -62,18 +62,23 @@ type survey struct {
 	// ofOwner and ofEntry count the selected pods, as the limiters do.
 	ofOwner map[types.UID]int
 	ofEntry map[*policy.Workload]int
+
+	candidates pods.Candidates
+	suggested  pods.Suggestions
 }
 
 // survey lists the pods of a namespace, or of all.
 func (e *Explainer) survey(ctx context.Context, namespace string) (*survey, error) {
 	s := &survey{
-		Explainer: e, selects: e.selection(),
+		Explainer: e, selects: e.selection(), candidates: pods.Candidates{},
 		groups: map[groupKey]*group{}, ofOwner: map[types.UID]int{}, ofEntry: map[*policy.Workload]int{},
 	}
 	var err error
 	s.budgets, err = listBudgets(ctx, e.Handle.Client, namespace)
 	e.Header.CouldNotRead("the disruption budgets", err)
-	return s, e.Handle.Client.ListPods(ctx, namespace, cluster.Filter{}, s.add)
+	err = e.Handle.Client.ListPods(ctx, namespace, cluster.Filter{}, s.add)
+	s.suggested = s.selects.Suggest(s.candidates)
+	return s, err
 }
 
 func (s *survey) add(full *corev1.Pod) {
@@ -87,56 +92,42 @@ func (s *survey) add(full *corev1.Pod) {
 		s.ofOwner[pod.Owner.UID]++
 		s.ofEntry[choice.Entry]++
 	}
-	if !dependsOnAddress(pod, choice) || !s.Handle.Scope.IncludesName(pod.Node) {
+	isUnselected := choice == pods.Choice{}
+	if isUnselected && !pods.DependsOnAddress(pod) || !s.Handle.Scope.IncludesName(pod.Node) {
 		return
 	}
 
 	key := s.keyOf(full, pod, choice)
 	g := s.groups[key]
 	if g == nil {
-		kind, name, _ := strings.Cut(key.name, "/")
-		ref := cluster.Resource{Kind: kind}.Named(pod.Namespace, name)
-		g = &group{first: pod, choice: choice, candidate: Candidate{Ref: ref, Labels: maps.Clone(full.Labels)}}
+		g = &group{first: pod, choice: choice}
 		s.groups[key] = g
 	}
 	g.pods++
-	maps.DeleteFunc(g.candidate.Labels, func(name, value string) bool {
-		other, found := full.Labels[name]
-		return !found || other != value
-	})
 	g.overlap = g.overlap || len(budgets) > 1
 	for _, b := range budgets {
 		if !slices.Contains(g.budgets, b) {
 			g.budgets = append(g.budgets, b)
 		}
 	}
-	s.countIfStale(g, pod)
-}
 
-func (s *survey) countIfStale(g *group, pod *cluster.Pod) {
-	node := s.Handle.Scope.Listed().Find(pod.Node)
-	switch {
-	case node == nil:
-	case g.choice.Selected && s.Checks[report.CheckPodIP].State == report.StateRan:
-		if s.StalePods[types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name}] {
+	if choice.Selected && s.podsJudged() {
+		if s.PodIP.IsStale(pod) {
 			g.stale++
 		}
-	default:
-		inStatus, inEnvironment := s.Unselected.Lost(pod, node)
-		if len(inStatus)+len(inEnvironment) > 0 {
-			g.stale++
-			g.candidate.StaleInEnvironment = g.candidate.StaleInEnvironment || len(inStatus) == 0
-		}
+		return
+	}
+	verdict := s.judgeUnselected(pod, s.Handle.Scope.Listed().Find(pod.Node))
+	if verdict.State == pods.Stale {
+		g.stale++
+	}
+	if isUnselected {
+		s.candidates.Add(pod, full.Labels, verdict)
 	}
 }
 
-func dependsOnAddress(pod *cluster.Pod, choice pods.Choice) bool {
-	return pod.HostNetwork || len(pod.AddressReaders) > 0 || choice != pods.Choice{}
-}
-
 func (s *survey) keyOf(full *corev1.Pod, pod *cluster.Pod, choice pods.Choice) groupKey {
-	held, _ := s.Evictions.Hold(pod, choice)
-	return groupKey{namespace: pod.Namespace, name: workloadName(pod), selected: s.selectedBy(full, choice), held: held}
+	return groupKey{namespace: pod.Namespace, name: workloadName(pod), selected: s.selectedBy(full, choice), held: podip.Hold(pod, choice)}
 }
 
 // workloadName gives the copies of a static pod one name: the kubelet adds its node's to each.
@@ -144,7 +135,8 @@ func workloadName(pod *cluster.Pod) string {
 	if pod.Mirror {
 		return "StaticPod/" + strings.TrimSuffix(pod.Name, "-"+pod.Node)
 	}
-	return cmp.Or(pod.Workload(), "Pod/"+pod.Name)
+	workload := pods.WorkloadOf(pod)
+	return workload.Kind + "/" + workload.Name
 }
 
 func matchingSelector(selector config.PodSelector, podLabels labels.Set) string {
@@ -163,29 +155,19 @@ func (s *survey) sortedKeys() []groupKey {
 	})
 }
 
-// entries returns the lines that select what nothing does, and an eviction could heal.
-func (s *survey) entries() []string {
-	var candidates []*Candidate
-	for _, key := range s.sortedKeys() {
-		if key.selected == (Selected{}) && key.held == "" {
-			candidates = append(candidates, &s.groups[key].candidate)
-		}
-	}
-	return s.Unselected.Entries(candidates)
-}
-
-// workload follows [survey.entries].
 func (s *survey) workload(ctx context.Context, key groupKey) Workload {
 	g := s.groups[key]
-	w := Workload{Namespace: key.namespace, Name: key.name, Pods: g.pods, Held: key.held, Budget: s.budgetOf(g), Entry: g.candidate.Line}
+	w := Workload{Namespace: key.namespace, Name: key.name, Pods: g.pods, Held: key.held, Budget: s.budgetOf(g)}
 	if _, err := s.Handle.Scope.Nodes(ctx); err == nil {
 		w.Stale = &g.stale
 	}
 	if key.selected != (Selected{}) {
 		w.Selected = &key.selected
+	} else if key.held == "" {
+		w.Entry = s.suggested.For[pods.WorkloadOf(g.first)]
 	}
 	if g.choice.Selected && key.held == "" {
-		pace, err := s.Evictions.Pace(ctx, g.first, g.choice, s.ofOwner[g.first.Owner.UID], s.ofEntry[g.choice.Entry])
+		pace, err := podip.PaceOf(ctx, s.Handle.Client, s.MaxUnavailable, g.first, g.choice, s.ofOwner[g.first.Owner.UID], s.ofEntry[g.choice.Entry])
 		s.Header.CouldNotRead("the pace of "+key.name, err)
 		if err == nil {
 			w.Pace = &pace

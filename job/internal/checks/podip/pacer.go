@@ -1,0 +1,87 @@
+package podip
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/nodemend/nodemend/job/internal/check"
+)
+
+const (
+	// pollInterval is the least time between two looks for replacements.
+	pollInterval = 300 * time.Millisecond
+	// busyPollDelay puts a look off while fixes are being sent, which it would only hold up.
+	busyPollDelay = 3 * time.Second
+)
+
+// limit is one rule of pacing: an owner's slots, an entry's maxUnavailable, or an entry's after.
+type limit interface {
+	// allows reports whether the eviction may start, beside that many which are allowed and not prepared yet.
+	allows(e *eviction, starting int) bool
+	verdict(e *eviction) check.Verdict
+	// awaited are the owners whose replacements may soon be Ready, and let it allow more.
+	awaited() []*limiter
+}
+
+// pacer is the [check.Pacer] of all the evictions of a pass.
+type pacer struct{ check *podCheck }
+
+func (pacer) Admit(ordered []*check.Fix) (admitted []*check.Fix) {
+	starting := map[limit]int{}
+	for _, fix := range ordered {
+		e := evictionOf(fix)
+		if slices.ContainsFunc(e.limits, func(l limit) bool { return !l.allows(e, starting[l]) }) {
+			continue
+		}
+		for _, l := range e.limits {
+			starting[l]++
+		}
+		admitted = append(admitted, fix)
+	}
+	return admitted
+}
+
+func (pacer) Verdict(fix *check.Fix) check.Verdict {
+	e := evictionOf(fix)
+	for _, l := range e.limits {
+		if !l.allows(e, 0) {
+			return l.verdict(e)
+		}
+	}
+	// Only the other evictions of a dry run are in its way, and the last limit counts those.
+	return e.limits[len(e.limits)-1].verdict(e)
+}
+
+func (pacer) Awaits(waiting []*check.Fix) bool { return len(awaitedOwners(waiting)) > 0 }
+
+func (p pacer) Refresh(ctx context.Context, waiting []*check.Fix, idle bool) error {
+	c := p.check
+	clock := c.client.Clock
+	untilDue := c.nextPoll.Sub(clock.Now())
+	if !idle && untilDue > -busyPollDelay {
+		return nil
+	}
+	if untilDue > 0 && !clock.Sleep(ctx, untilDue) {
+		return ctx.Err()
+	}
+	start := clock.Now()
+	err := c.refresh(ctx, awaitedOwners(waiting))
+	// Resting as long as the reads took keeps a large one from saturating the server.
+	c.nextPoll = clock.Now().Add(max(pollInterval, clock.Now().Sub(start)))
+	return err
+}
+
+func awaitedOwners(waiting []*check.Fix) []*limiter {
+	limits := sets.New[limit]()
+	for _, fix := range waiting {
+		limits.Insert(evictionOf(fix).limits...)
+	}
+	owners := sets.New[*limiter]()
+	for l := range limits {
+		owners.Insert(l.awaited()...)
+	}
+	return owners.UnsortedList()
+}
