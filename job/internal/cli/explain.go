@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodemend/nodemend/job/internal/check"
+	"github.com/nodemend/nodemend/job/internal/checks/nodemeta"
 	"github.com/nodemend/nodemend/job/internal/cli/explain"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/config"
@@ -70,7 +72,7 @@ var errIncomplete = errors.New("the answer is incomplete, since the pods or the 
 func explainCluster(ctx context.Context, p *explainPass) (explain.Answer, error) {
 	snapshot, explainer := p.observe(ctx, report.CheckPodIP, report.CheckNodeMetadata)
 	var count *explain.KeyCount
-	if keys, err := p.keysOf(ctx, snapshot); err == nil {
+	if keys, found := nodemeta.ExplainerOf(snapshot.Checks[report.CheckNodeMetadata]); found {
 		count = explain.NewKeyCount()
 		for _, node := range snapshot.Scope.Listed() {
 			if snapshot.Scope.Includes(node) {
@@ -105,9 +107,9 @@ func explainPod(ctx context.Context, p *explainPass, ref cluster.Ref) (explain.A
 
 func explainNode(ctx context.Context, p *explainPass, name string) (explain.Answer, error) {
 	snapshot, explainer := p.observe(ctx, report.CheckPodIP, report.CheckNodeMetadata, report.CheckNodeAddress)
-	metadata, err := p.keysOf(ctx, snapshot)
-	if err != nil {
-		return nil, err
+	metadata, found := nodemeta.ExplainerOf(snapshot.Checks[report.CheckNodeMetadata])
+	if !found {
+		return nil, cmp.Or(snapshot.Errors...)
 	}
 	nodes := snapshot.Scope.Listed()
 	if node := nodes.Find(name); node != nil {

@@ -54,9 +54,12 @@ func openExplainPass(ctx context.Context, inv *invocation) (*explainPass, error)
 func (p *explainPass) observe(ctx context.Context, needed ...report.CheckName) (*engine.Snapshot, *explain.Explainer) {
 	options := p.inv.runOptions()
 	options.Checks = slices.DeleteFunc(options.Checks, func(d check.Definition) bool { return !slices.Contains(needed, d.Name) })
+	settings := p.inv.settings()
+	if !slices.Contains(settings.Checks, report.CheckNodeMetadata) {
+		options.Checks = append(options.Checks, nodemeta.Off()) // a node's keys are shown all the same
+	}
 	snapshot := engine.Observe(ctx, p.session, options)
 
-	settings := p.inv.settings()
 	e := &explain.Explainer{
 		Handle: snapshot.Handle, Header: p.header,
 		PodSelector: settings.PodSelector, PodAction: settings.PodAction, MaxUnavailable: settings.MaxUnavailable,
@@ -72,11 +75,6 @@ func (p *explainPass) observe(ctx context.Context, needed ...report.CheckName) (
 	e.Header.CouldNotRead("all of the ledger", snapshot.Ledger.Damage())
 	e.Header.Notes = append(e.Header.Notes, notesOn(e)...)
 	return snapshot, e
-}
-
-// keysOf reads the nodes' keys from the snapshot.
-func (p *explainPass) keysOf(ctx context.Context, snapshot *engine.Snapshot) (nodemeta.Explainer, error) {
-	return nodemeta.Explain(ctx, snapshot.Handle, slices.Contains(p.inv.settings().Checks, report.CheckNodeMetadata))
 }
 
 // notesOn name what keeps a run from doing what the rest of the answer says.
