@@ -3,7 +3,7 @@ package cli
 import (
 	"context"
 
-	"github.com/nodemend/nodemend/job/internal/checks/nodemeta"
+	"github.com/nodemend/nodemend/job/internal/checks/nodemeta/rules"
 	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/engine"
 )
@@ -24,6 +24,6 @@ nodemend approve 52ff219fa7aa --policy policy.yaml`,
 func approve(ctx context.Context, inv *invocation) error {
 	digest := inv.operands[0]
 	return inv.editLedger(ctx, "approve policy "+digest+" from the next run on", func(s *engine.Session) error {
-		return nodemeta.Approve(s.NewHandle(inv.nodeFilter()), digest)
+		return rules.Approve(s.NewHandle(inv.nodeFilter()), digest)
 	})
 }

@@ -7,7 +7,7 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/nodemend/nodemend/job/internal/checks/nodemeta"
+	"github.com/nodemend/nodemend/job/internal/checks/nodemeta/memory"
 	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/engine"
 	"github.com/nodemend/nodemend/job/internal/parallel"
@@ -37,7 +37,7 @@ func printBackup(ctx context.Context, inv *invocation) error {
 	}
 	// Without a check the snapshot is the ledger alone, so a backup works while the nodes cannot be listed.
 	snapshot := engine.Observe(ctx, s, engine.Options{})
-	backup, err := nodemeta.TakeBackup(snapshot.Handle)
+	backup, err := memory.TakeBackup(snapshot.Handle)
 	if err != nil {
 		return err
 	}
@@ -45,8 +45,8 @@ func printBackup(ctx context.Context, inv *invocation) error {
 }
 
 // readBackup reads a file, a pipe, or standard input for "-". It gives up with ctx, since a pipe may never end.
-func readBackup(ctx context.Context, path string) (*nodemeta.Backup, error) {
-	var backup *nodemeta.Backup
+func readBackup(ctx context.Context, path string) (*memory.Backup, error) {
+	var backup *memory.Backup
 	done := make(chan error, 1)
 	go func() {
 		done <- parallel.Catch(func() (err error) {
@@ -69,14 +69,14 @@ func readBackup(ctx context.Context, path string) (*nodemeta.Backup, error) {
 	return nil, fmt.Errorf("--from-file %s: %w", path, err)
 }
 
-func openBackup(path string) (*nodemeta.Backup, error) {
+func openBackup(path string) (*memory.Backup, error) {
 	if path == "-" {
-		return nodemeta.ReadBackup(os.Stdin)
+		return memory.ReadBackup(os.Stdin)
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	return nodemeta.ReadBackup(file)
+	return memory.ReadBackup(file)
 }

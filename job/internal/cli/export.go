@@ -6,6 +6,7 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/checks/nodemeta"
+	"github.com/nodemend/nodemend/job/internal/checks/nodemeta/memory"
 	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/engine"
 	"github.com/nodemend/nodemend/job/internal/policy"
@@ -47,7 +48,7 @@ func export(ctx context.Context, inv *invocation) error {
 	// It is printed even beside a damaged shard: the living nodes' keys are what someone would rescue.
 	if err == nil {
 		err = policy.Write(inv.stdout, exported)
-		for _, warning := range nodemeta.ExportWarnings(exported) {
+		for _, warning := range memory.ExportWarnings(exported) {
 			inv.log.Warn(warning)
 		}
 	}

@@ -3,7 +3,7 @@ package cli
 import (
 	"context"
 
-	"github.com/nodemend/nodemend/job/internal/checks/nodemeta"
+	"github.com/nodemend/nodemend/job/internal/checks/nodemeta/memory"
 	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/engine"
 )
@@ -23,7 +23,7 @@ var forgetCommand = command{
 func forget(ctx context.Context, inv *invocation) error {
 	node := inv.operands[0]
 	return inv.editLedger(ctx, "forget the record of "+node, func(s *engine.Session) error {
-		if err := nodemeta.Forget(s.NewHandle(inv.nodeFilter()), node); err != nil {
+		if err := memory.Forget(s.NewHandle(inv.nodeFilter()), node); err != nil {
 			return err
 		}
 		s.Findings.DropOn(node)

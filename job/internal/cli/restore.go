@@ -8,6 +8,7 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/checks/nodemeta"
+	"github.com/nodemend/nodemend/job/internal/checks/nodemeta/memory"
 	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/engine"
 	"github.com/nodemend/nodemend/job/internal/glob"
@@ -47,7 +48,7 @@ func restore(ctx context.Context, inv *invocation) int {
 		options = inv.loadOptions(ctx, checkOptions)
 	default:
 		node := inv.operands[0]
-		request := nodemeta.Request{Node: node, From: inv.settings().From, At: inv.settings().At}
+		request := memory.Request{Node: node, From: inv.settings().From, At: inv.settings().At}
 		options.Checks = []check.Definition{nodemeta.Restoring(request, checkOptions)}
 		options.Nodes = check.NodeFilter{Names: glob.List{glob.Pattern(node)}}
 	}

@@ -205,7 +205,7 @@ func TestNoBackupIsBetterThanAPartOfOne(t *testing.T) {
 func TestABadLoadMakesNoRequest(t *testing.T) {
 	t.Parallel()
 	s := checktest.New(t)
-	cut := s.WriteFile("cut.json", firstBackup[:200])
+	cut := s.WriteFile("cut.json", `{"apiVersion":"nodemend.io/v1","kind":"Backup","nodes":{"n1":[`)
 	for args, want := range map[string]string{
 		"--all --from-file " + cut:        "cut.json: the file is truncated",
 		"--all --from-file " + cut + ".x": "no such file",

@@ -1,7 +1,8 @@
 // Package nodemeta keeps nodes' labels, annotations, taints and cordons as the
 // policy declares them, and gives a rebuilt node back what it had, with one patch for each node.
 //
-// Start reading at decide.go, which plans one node.
+// Package memory knows what a node had, and package rules what the policy wants. Start reading at
+// decide.go, which makes one node's patch of both.
 package nodemeta
 
 import (
@@ -10,21 +11,13 @@ import (
 	"time"
 
 	"github.com/nodemend/nodemend/job/internal/check"
+	"github.com/nodemend/nodemend/job/internal/checks/nodemeta/memory"
+	"github.com/nodemend/nodemend/job/internal/checks/nodemeta/rules"
 	"github.com/nodemend/nodemend/job/internal/cluster"
-	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/ledger"
-	"github.com/nodemend/nodemend/job/internal/ledger/history"
 	"github.com/nodemend/nodemend/job/internal/policy"
 	"github.com/nodemend/nodemend/report"
 )
-
-// Options are the settings that the check uses.
-type Options struct {
-	Brake     config.Brake
-	BrakePods config.BrakePods
-	// Approve is a policy digest to accept, or empty.
-	Approve string
-}
 
 // Define returns the check under these options.
 func Define(options Options) check.Definition {
@@ -36,71 +29,53 @@ func Define(options Options) check.Definition {
 	return check.Definition{
 		Name:  report.CheckNodeMetadata,
 		Needs: needs,
-		New:   func(handle check.Handle) check.Check { return newCheck(handle, options) },
+		New:   func(handle check.Handle) check.Check { return newCheck(handle, options, memory.Request{}) },
 	}
 }
 
-const policyStamp = ledger.PolicyStamp
+// Options are the settings that the check uses.
+type Options = rules.BrakeOptions
 
 type metadataCheck struct {
 	client *cluster.Client
 	scope  *check.Scope
 	ledger *ledger.Ledger
 	// policies is nil if none is loaded.
-	policies *policy.Set
-	history  *check.RecentFixes
-	stamps   ledger.Stamps
-	options  Options
-	records  ledger.Table[record]
-	journal  *history.Journal
-	clock    ledger.Clock
-	dryRun   bool
-	// request is zero unless a person has asked for a restore.
-	request Request
+	policies    *policy.Set
+	recentFixes *check.RecentFixes
+	stamps      ledger.Stamps
+	memory      *memory.Memory
+	brake       *rules.Brake
 
-	// Observe fills in these.
-	now      time.Time
-	nodes    cluster.NodeList
-	remember rememberSettings
-	// missingPolicies are those that this run lacks and another has loaded lately.
+	// Observe fills in these. missingPolicies are those that this run lacks and another has loaded lately.
+	now             time.Time
+	nodes           cluster.NodeList
 	missingPolicies []string
-	asked           asked
-	requestWarnings []report.Notice
-	evictions       evictions
 
-	// Record fills in these. brake is the verdict on disruptive edits, or nil.
-	machines machines
-	brake    *check.Verdict
-	open     []openNode
-	// asFound has, in a dry run, the nodes whose records the pass may change.
-	asFound map[string]decisionBasis
+	// Record fills in these. braked is the verdict on disruptive edits, or nil.
+	braked *check.Verdict
+	open   []openNode
 }
 
-func newCheck(handle check.Handle, options Options) *metadataCheck {
+func newCheck(handle check.Handle, options Options, request memory.Request) *metadataCheck {
 	c := &metadataCheck{
-		client:   handle.Client,
-		scope:    handle.Scope,
-		ledger:   handle.Ledger,
-		policies: handle.Policy,
-		history:  handle.RecentFixes,
-		stamps:   handle.Stamps,
-		journal:  handle.Journal,
-		clock:    handle.Clock,
-		dryRun:   handle.DryRun,
-		options:  options,
-		asFound:  map[string]decisionBasis{},
-		records:  nodeRecords(handle.Ledger),
+		client: handle.Client, scope: handle.Scope, ledger: handle.Ledger, policies: handle.Policy,
+		recentFixes: handle.RecentFixes, stamps: handle.Stamps, memory: memory.Open(handle, request),
 	}
-	use := &annotationUse{check: c, newValues: map[string]bool{}}
-	handle.Scope.Use(use.keep)
+	c.brake = rules.NewBrake(handle, options, c.preview)
 	return c
+}
+
+func (c *metadataCheck) preview(node *cluster.Node, holds rules.Holds) ([]rules.Edit, []rules.HeldEdit) {
+	d := decide(c.memory.InputFor(node), holds)
+	return d.edits, d.held
 }
 
 func (c *metadataCheck) Observe(ctx context.Context) error {
 	if err := c.observeRecords(ctx); err != nil {
 		return err
 	}
-	c.evictions = c.observeEvictions(ctx)
+	c.brake.Observe(ctx, c.nodes, c.now)
 	return nil
 }
 
@@ -111,9 +86,8 @@ func (c *metadataCheck) observeRecords(ctx context.Context) error {
 	}
 	c.nodes = nodes
 	c.now = c.client.Now()
-	c.missingPolicies = slices.DeleteFunc(c.stamps.RecentWith(policyStamp, c.now), c.policies.Has)
-	c.remember = currentRememberSettings(c.ledger, c.policies, c.missingPolicies)
-	return c.readRequest()
+	c.missingPolicies = slices.DeleteFunc(c.stamps.RecentWith(ledger.PolicyStamp, c.now), c.policies.Has)
+	return c.memory.Observe(nodes, c.now, c.missingPolicies)
 }
 
 // stampPolicies notes which policies are in use, so that a run without one of them can tell.
@@ -123,9 +97,22 @@ func (c *metadataCheck) stampPolicies() {
 	}
 	for _, p := range c.policies.Policies {
 		if len(p.Rules) > 0 || c.policies.Remember != nil && c.policies.Remember.Policy == p.Name {
-			c.stamps[policyStamp+p.Name] = c.client.Now()
+			c.stamps[ledger.PolicyStamp+p.Name] = c.now
 		} else {
-			delete(c.stamps, policyStamp+p.Name) // retired, so nobody need wait for it
+			delete(c.stamps, ledger.PolicyStamp+p.Name) // retired, so nobody need wait for it
 		}
 	}
+}
+
+// Restoring returns the check that also does what the request asks.
+func Restoring(request memory.Request, options Options) check.Definition {
+	definition := Define(options)
+	definition.New = func(handle check.Handle) check.Check { return newCheck(handle, options, request) }
+	return definition
+}
+
+// Export reads the check of [Define] in a dry run's snapshot. It returns a policy that declares the
+// restorable metadata of the named nodes, or of all. With ownedOnly, it declares only what policies have set.
+func Export(observed check.Check, names []string, ownedOnly bool) (policy.Policy, error) {
+	return observed.(*metadataCheck).memory.Export(names, ownedOnly)
 }

@@ -4,24 +4,23 @@ import (
 	"encoding/json"
 	"maps"
 	"testing"
-	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/nodemend/nodemend/job/internal/check"
+	"github.com/nodemend/nodemend/job/internal/checks/nodemeta/memory"
+	"github.com/nodemend/nodemend/job/internal/checks/nodemeta/rules"
 	"github.com/nodemend/nodemend/job/internal/glob"
-	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
 	"github.com/nodemend/nodemend/job/internal/policy"
 )
 
 // rebuiltInput is a node with the live keys, whose former Node had the kept ones.
-func rebuiltInput(live, kept nodekey.Values, rules ...*policy.Rule) nodeInput {
+func rebuiltInput(live, kept nodekey.Values, all ...*policy.Rule) memory.Input {
 	node := nodeWith(live)
 	node.SystemUUID = "machine"
-	stored := record{nodeSnapshot: nodeSnapshot{UID: "former", SystemUUID: "machine", Kept: kept}}
-	remember := rememberSettingsOf(policy.DefaultRemember())
-	return newNodeInput(node, stored, policyOf(rules), &remember, ledger.Clock{Now: time.Unix(0, 0)})
+	stored := memory.Record{Snapshot: memory.Snapshot{UID: "former", SystemUUID: "machine", Kept: kept}}
+	return inputWith(node, stored, policyOf(all))
 }
 
 func ruleSetting(values nodekey.Values) *policy.Rule {
@@ -33,12 +32,12 @@ func TestWhatAHoldStops(t *testing.T) {
 	rack := nodekey.Label("rack")
 	gpu := nodekey.Taint("gpu", "NoSchedule")
 	pending := nodekey.Taint(nodekey.PendingName, "NoSchedule")
-	braked := holds{brake: &check.Verdict{}}
+	braked := rules.Holds{Brake: &check.Verdict{}}
 	onNewPool := &policy.Rule{Policy: "p", Selector: labels.SelectorFromSet(labels.Set{"pool": "new"}), Values: policy.NewValues(nodekey.Values{rack: "a"})}
 
 	for name, tt := range map[string]struct {
-		in       nodeInput
-		holds    holds
+		in       memory.Input
+		on       rules.Holds
 		want     nodekey.Values
 		wantHeld int
 	}{
@@ -47,34 +46,34 @@ func TestWhatAHoldStops(t *testing.T) {
 			want: nodekey.Values{rack: "new"},
 		},
 		"a key whose rule is held is still restored": {
-			in:    rebuiltInput(nil, nodekey.Values{rack: "old"}, ruleSetting(nodekey.Values{rack: "new"})),
-			holds: braked, want: nodekey.Values{rack: "old"}, wantHeld: 1,
+			in: rebuiltInput(nil, nodekey.Values{rack: "old"}, ruleSetting(nodekey.Values{rack: "new"})),
+			on: braked, want: nodekey.Values{rack: "old"}, wantHeld: 1,
 		},
 		"so is a key whose exclusion is held": {
-			in:    rebuiltInput(nil, nodekey.Values{rack: "old"}, &policy.Rule{Policy: "p", Exclusive: glob.List{"rack"}}),
-			holds: braked, want: nodekey.Values{rack: "old"}, wantHeld: 1,
+			in: rebuiltInput(nil, nodekey.Values{rack: "old"}, &policy.Rule{Policy: "p", Exclusive: glob.List{"rack"}}),
+			on: braked, want: nodekey.Values{rack: "old"}, wantHeld: 1,
 		},
 		"a held taint keeps the pending taint, and stops no other key": {
-			in:    rebuiltInput(nodekey.Values{pending: ""}, nil, ruleSetting(nodekey.Values{gpu: "", rack: "a"})),
-			holds: braked, want: nodekey.Values{pending: "", rack: "a"}, wantHeld: 2,
+			in: rebuiltInput(nodekey.Values{pending: ""}, nil, ruleSetting(nodekey.Values{gpu: "", rack: "a"})),
+			on: braked, want: nodekey.Values{pending: "", rack: "a"}, wantHeld: 2,
 		},
 		"a held label selects no rule": {
-			in:    rebuiltInput(nodekey.Values{poolKey: "old"}, nil, ruleSetting(nodekey.Values{poolKey: "new"}), onNewPool),
-			holds: braked, want: nodekey.Values{poolKey: "old"}, wantHeld: 1,
+			in: rebuiltInput(nodekey.Values{poolKey: "old"}, nil, ruleSetting(nodekey.Values{poolKey: "new"}), onNewPool),
+			on: braked, want: nodekey.Values{poolKey: "old"}, wantHeld: 1,
 		},
 		"without the record, keys are only added": {
-			in:    rebuiltInput(nodekey.Values{rack: "old"}, nil, ruleSetting(nodekey.Values{gpu: "", rack: "new"})),
-			holds: holds{recordUnreadable: true}, want: nodekey.Values{gpu: "", rack: "old"}, wantHeld: 1,
+			in: rebuiltInput(nodekey.Values{rack: "old"}, nil, ruleSetting(nodekey.Values{gpu: "", rack: "new"})),
+			on: rules.Holds{RecordUnreadable: true}, want: nodekey.Values{gpu: "", rack: "old"}, wantHeld: 1,
 		},
 	} {
-		d := decide(tt.in, tt.holds)
-		got := applyEdits(tt.in.live.values(), d.edits)
+		d := decide(tt.in, tt.on)
+		got := applyEdits(rules.KeysOf(tt.in.Node).Values(), d.edits)
 		if !maps.Equal(got, tt.want) || len(d.held) != tt.wantHeld {
 			t.Errorf("%s: got %v with %d held, want %v with %d", name, got, len(d.held), tt.want, tt.wantHeld)
 		}
 		for _, e := range d.held {
-			if d.patched.Claims[e.key] != nil {
-				t.Errorf("%s: %s is held, and yet claimed", name, e.key)
+			if d.Patched.Claims[e.Key] != nil {
+				t.Errorf("%s: %s is held, and yet claimed", name, e.Key)
 			}
 		}
 	}
@@ -84,12 +83,12 @@ func TestOnlyThePatchedRecordTakesThePatchForGranted(t *testing.T) {
 	t.Parallel()
 	rack := nodekey.Label("rack")
 	in := rebuiltInput(nil, nodekey.Values{rack: "a"}, ruleSetting(nodekey.Values{poolKey: "x"}))
-	d := decide(in, holds{})
-	if len(d.unpatched.Former) != 1 || len(d.unpatched.Claims)+len(d.unpatched.Kept) > 0 {
-		t.Errorf("unpatched = %+v, want the former Node and nothing else", d.unpatched)
+	d := decide(in, rules.Holds{})
+	if len(d.Unpatched.Former) != 1 || len(d.Unpatched.Claims)+len(d.Unpatched.Kept) > 0 {
+		t.Errorf("unpatched = %+v, want the former Node and nothing else", d.Unpatched)
 	}
-	if len(d.patched.Former) > 0 || d.patched.Claims[poolKey] == nil || d.patched.Kept[rack] != "a" {
-		t.Errorf("patched = %+v, want the claim, the restored label and no former Node", d.patched)
+	if len(d.Patched.Former) > 0 || d.Patched.Claims[poolKey] == nil || d.Patched.Kept[rack] != "a" {
+		t.Errorf("patched = %+v, want the claim, the restored label and no former Node", d.Patched)
 	}
 }
 
@@ -97,16 +96,16 @@ func TestDecideLeavesItsInputAlone(t *testing.T) {
 	t.Parallel()
 	rack := nodekey.Label("rack")
 	in := rebuiltInput(nodekey.Values{poolKey: "x"}, nodekey.Values{rack: "a"}, ruleSetting(nodekey.Values{poolKey: "y", rack: "b"}))
-	in.record.setClaim(poolKey, &claim{Policy: "p", Value: "x"})
+	in.Record.SetClaim(poolKey, &rules.Claim{Policy: "p", Value: "x"})
 	encoded := func() string {
-		text, err := json.Marshal([]record{in.stored, in.record, {nodeSnapshot: nodeSnapshot{Kept: in.live.values()}}})
+		text, err := json.Marshal([]memory.Record{in.Record, {Snapshot: memory.Snapshot{Kept: rules.KeysOf(in.Node).Values()}}})
 		if err != nil {
 			t.Fatal(err)
 		}
 		return string(text)
 	}
 	before := encoded()
-	d := decide(in, holds{})
+	d := decide(in, rules.Holds{})
 	if after := encoded(); len(d.edits) != 2 || after != before {
 		t.Errorf("with %d edits, the input went from\n%s\nto\n%s", len(d.edits), before, after)
 	}

@@ -13,10 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodemend/nodemend/job/internal/check"
+	"github.com/nodemend/nodemend/job/internal/checks/nodemeta/memory"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
-	"github.com/nodemend/nodemend/job/internal/policy"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -144,27 +144,20 @@ func (w *memoryWorld) nodes() (nodes cluster.NodeList) {
 }
 
 // run plans and patches once, with the clock that far off. A patch may lose its answer.
-func (w *memoryWorld) run(request Request, clockError time.Duration) check.Plan {
+func (w *memoryWorld) run(request memory.Request, clockError time.Duration) check.Plan {
 	clock := ledger.Clock{Now: w.now.Add(clockError), Previous: w.lastRead}
 	w.lastRead = clock.Now
-	handle := check.Handle{Scope: check.NewScope(nil, check.NodeFilter{}), Ledger: w.ledger, Clock: clock, RecentFixes: check.OpenRecentFixes(w.ledger, w.now)}
-	c := newCheck(handle, Options{})
-	c.now, c.nodes, c.remember, c.request = clock.Now, w.nodes(), rememberSettingsOf(policy.DefaultRemember()), request
-	if err := c.readRequest(); err != nil {
-		w.fail("%v", err)
-	}
-	c.Record()
-	p := c.Plan()
+	p := plannedAt(w.T, clock, check.Handle{Ledger: w.ledger}, Options{}, request, w.nodes())
 	for _, fix := range p.Fixes {
 		if err := fix.Step.Prepare(); err != nil {
 			w.fail("%v", err)
 		}
 		m := w.machines[slices.IndexFunc(w.machines, func(m *modelMachine) bool { return m.uid == fix.Object.UID })]
 		for _, e := range fix.Step.(*patchStep).edits {
-			if e.from != nil || e.to == nil || strings.HasPrefix(*e.to, byProgram) {
-				w.fail("%s of %s is changed, removed, or restored although a program wrote it", e.key, m.name)
+			if e.From != nil || e.To == nil || strings.HasPrefix(*e.To, byProgram) {
+				w.fail("%s of %s is changed, removed, or restored although a program wrote it", e.Key, m.name)
 			}
-			m.set(e.key, e.to, nodekey.Self)
+			m.set(e.Key, e.To, nodekey.Self)
 		}
 		answerLost := request.Node == "" && w.random.IntN(4) == 0
 		if answerLost {
@@ -184,10 +177,10 @@ func (w *memoryWorld) minute() {
 	if w.random.IntN(5) == 0 {
 		clockError := pick(w.random, 40*24*time.Hour, -40*24*time.Hour, -56*365*24*time.Hour)
 		w.tell("a run whose clock is %s off", clockError)
-		plans = append(plans, w.run(Request{}, clockError))
+		plans = append(plans, w.run(memory.Request{}, clockError))
 	}
 	w.tell("a run")
-	plans = append(plans, w.run(Request{}, 0))
+	plans = append(plans, w.run(memory.Request{}, 0))
 	for len(plans[len(plans)-1].Findings) > 0 {
 		f := plans[len(plans)-1].Findings[0]
 		_, rest, isRenamed := strings.Cut(f.Hint, "--from ")
@@ -197,12 +190,12 @@ func (w *memoryWorld) minute() {
 		from, _, _ := strings.Cut(rest, ";")
 		w.tell("restore %s --from %s", f.Name, from)
 		w.counts["renames"]++
-		plans = append(plans, w.run(Request{Node: f.Name, From: from}, 0), w.run(Request{}, 0))
+		plans = append(plans, w.run(memory.Request{Node: f.Name, From: from}, 0), w.run(memory.Request{}, 0))
 		if len(plans) > 50 {
 			w.fail("the renames do not end")
 		}
 	}
-	plans = append(plans, w.run(Request{}, 0))
+	plans = append(plans, w.run(memory.Request{}, 0))
 	for _, m := range w.machines {
 		if m.uid != "" {
 			w.wantOwedKeys(m, plans)
@@ -236,7 +229,7 @@ func (w *memoryWorld) wantOwedKeys(m *modelMachine, plans []check.Plan) {
 		case named > 1:
 			w.fail("%s of %s is named %d times", key, m.name, named)
 		case !strings.HasPrefix(value, byPerson):
-		case has(m.keys, key):
+		case m.keys[key] != "":
 			w.counts["restored"]++
 		case named == 0 || isPlainLabel:
 			w.fail("%s of %s is lost; named: %d", key, m.name, named)

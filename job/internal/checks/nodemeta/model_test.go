@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodemend/nodemend/job/internal/check"
+	"github.com/nodemend/nodemend/job/internal/checks/nodemeta/memory"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/glob"
 	"github.com/nodemend/nodemend/job/internal/ledger"
@@ -25,14 +27,29 @@ func planned(t *testing.T, l *ledger.Ledger, policies *policy.Set, nodes cluster
 	if err := options.Brake.Set("off"); err != nil {
 		t.Fatal(err)
 	}
-	c := newCheck(check.Handle{Scope: check.NewScope(nil, check.NodeFilter{}), Policy: policies, Ledger: l, Stamps: ledger.Stamps{}, RecentFixes: check.OpenRecentFixes(l, now)}, options)
-	c.now = now
-	c.clock = ledger.Clock{Now: now, Previous: now}
 	l.UseNodes(func(name string) bool { return nodes.Find(name) != nil })
-	c.nodes = nodes
-	c.remember = rememberSettingsOf(policy.DefaultRemember())
+	return plannedAt(t, ledger.Clock{Now: now, Previous: now}, check.Handle{Policy: policies, Ledger: l}, options, memory.Request{}, nodes)
+}
+
+// plannedAt records and plans, and makes sure that planning again gives the same findings and fixes.
+func plannedAt(t *testing.T, clock ledger.Clock, handle check.Handle, options Options, request memory.Request, nodes cluster.NodeList) check.Plan {
+	t.Helper()
+	handle.Scope = check.NewScope(nil, check.NodeFilter{})
+	handle.Stamps = ledger.Stamps{}
+	handle.RecentFixes = check.OpenRecentFixes(handle.Ledger, clock.Now)
+	handle.Clock = clock
+	c := newCheck(handle, options, request)
+	c.now, c.nodes = clock.Now, nodes
+	if err := c.memory.Observe(nodes, c.now, nil); err != nil {
+		t.Fatal(err)
+	}
+	c.brake.Observe(t.Context(), nodes, c.now)
 	c.Record()
-	return c.Plan()
+	first := c.Plan()
+	if second := c.Plan(); !reflect.DeepEqual(first, second) {
+		t.Fatalf("the plan was\n%+v\nand then\n%+v", first, second)
+	}
+	return first
 }
 
 // reference is the model: what people set, with the policy's keys laid over it.
@@ -152,7 +169,7 @@ func TestRandomHistoriesMatchTheModel(t *testing.T) {
 
 func TestTheLedgerStaysBoundedUnderChurn(t *testing.T) {
 	t.Parallel()
-	const perRun, runs = 1000, 20
+	const perRun, runs, maxDeparted = 1000, 20, 5000
 	l := ledger.Empty("test")
 	now := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	name := func(i int) string { return fmt.Sprintf("ip-%06d.eu-central-1.compute.internal", i) }
@@ -182,7 +199,7 @@ func TestTheLedgerStaysBoundedUnderChurn(t *testing.T) {
 		t.Errorf("want %d records, and shards under half of a ConfigMap's 1 MiB", maxDeparted)
 	}
 	for id, want := range map[int]bool{1: false, runs*perRun - 1: true, runs*perRun - 10: false} {
-		if _, kept := nodeRecords(l).Get(name(id)); kept != want {
+		if _, kept := memory.Records(l).Get(name(id)); kept != want {
 			t.Errorf("record %d kept: %v", id, kept)
 		}
 	}
@@ -216,7 +233,7 @@ func TestDepartedNodesMakeRoomForLivingOnes(t *testing.T) {
 	}
 	living := join("living", 300)
 
-	records, departedBytes := nodeRecords(l), 0
+	records, departedBytes := memory.Records(l), 0
 	for _, name := range records.Names() {
 		if living.Find(name) == nil {
 			departedBytes += records.Bytes(name)

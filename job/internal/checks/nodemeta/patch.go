@@ -5,8 +5,9 @@ import (
 	"slices"
 
 	"github.com/nodemend/nodemend/job/internal/check"
+	"github.com/nodemend/nodemend/job/internal/checks/nodemeta/memory"
+	"github.com/nodemend/nodemend/job/internal/checks/nodemeta/rules"
 	"github.com/nodemend/nodemend/job/internal/cluster"
-	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -15,37 +16,31 @@ type patchStep struct {
 	check   *metadataCheck
 	fix     *check.Fix
 	node    *cluster.Node
-	edits   []edit
-	basis   decisionBasis
+	edits   []rules.Edit
+	basis   memory.Basis
+	holds   rules.Holds
+	loss    loss
 	attempt int
 	// fresh is the node as it was read again after a conflict.
 	fresh *cluster.Node
 	// landed are the edits that reply has, if that is only some of them.
-	landed []edit
+	landed []rules.Edit
 	reply  *cluster.Node
-}
-
-// decisionBasis is what a decision rested on, of the things that change during a run. A fix keeps
-// this and decides again when it needs the records, which would take ten times the memory.
-type decisionBasis struct {
-	stored ledger.Encoded[record]
-	kin    kin
-	holds  holds
 }
 
 // decision returns the one that the patch was planned by.
 func (s *patchStep) decision() decision {
-	return decide(s.check.inputOn(s.node, s.basis), s.basis.holds)
+	return decide(s.check.memory.InputOn(s.basis), s.holds)
 }
 
 // intent is the ownership that these edits would add. A removal or a restore needs
 // none: the next run sees on the node whether it happened.
-func (d *decision) intent(edits []edit) *ownership {
-	intent := &ownership{}
+func (d *decision) intent(edits []rules.Edit) *rules.Ownership {
+	intent := &rules.Ownership{}
 	for _, e := range edits {
-		intent.setClaim(e.key, d.patched.Claims[e.key])
-		if slices.Contains(d.patched.Once, e.key) {
-			intent.markOnce(e.key)
+		intent.SetClaim(e.Key, d.Patched.Claims[e.Key])
+		if slices.Contains(d.Patched.Once, e.Key) {
+			intent.MarkOnce(e.Key)
 		}
 	}
 	return intent
@@ -54,18 +49,18 @@ func (d *decision) intent(edits []edit) *ownership {
 // Prepare records the intent, so that the next run can recover from a patch that got no answer.
 func (s *patchStep) Prepare() error {
 	// Nothing but additions is planned for a node whose record was unreadable from the start.
-	onlyAdds := !slices.ContainsFunc(s.edits, func(e edit) bool { return e.from != nil || e.cause != causeDeclared })
+	onlyAdds := !slices.ContainsFunc(s.edits, func(e rules.Edit) bool { return e.From != nil || e.Cause != rules.CauseDeclared })
 	if onlyAdds && !s.check.ledger.Readable(s.node.Name) {
 		return nil
 	}
 	return s.storeIntent(s.edits)
 }
 
-func (s *patchStep) storeIntent(edits []edit) error {
+func (s *patchStep) storeIntent(edits []rules.Edit) error {
 	d := s.decision()
-	r := d.unpatched
+	r := d.Unpatched
 	r.Intent = d.intent(edits)
-	return s.check.storeIntent(s.node.Name, r)
+	return s.check.memory.StoreIntent(s.node.Name, r)
 }
 
 var stripped = check.Verdict{
@@ -93,9 +88,11 @@ func (s *patchStep) Apply(ctx context.Context) check.Result {
 
 	s.reply = out.node
 	s.fresh = nil
-	s.landed = where(edits, func(e edit) bool { return !slices.ContainsFunc(missing, func(m edit) bool { return m.key == e.key }) })
-	fixed := editFindings(s.node, s.landed)
-	s.fix.Findings = slices.Concat(fixed, editFindings(s.node, missing))
+	s.landed = rules.Where(edits, func(e rules.Edit) bool {
+		return !slices.ContainsFunc(missing, func(m rules.Edit) bool { return m.Key == e.Key })
+	})
+	fixed := editFindings(s.node, s.landed, s.loss)
+	s.fix.Findings = slices.Concat(fixed, editFindings(s.node, missing, s.loss))
 	result.FixedFindings = len(fixed)
 	result.PartlyApplied = true
 	if result.Outcome == "" {
@@ -109,15 +106,15 @@ func (s *patchStep) Finish(result check.Result) *check.Plan {
 	c := s.check
 	switch {
 	case result.Applied():
-		c.save(s.node, s.decision().patched, true)
-		c.finishMove(s.node.Name)
+		c.memory.Save(s.node, s.decision().Patched, true)
+		c.memory.FinishMove(s.node.Name)
 	case result.MayHaveApplied: // the intent stays for the next run
 	case result.PartlyApplied:
 		// The record is what the next run would make of the reply, so it keeps the keys that did not land.
 		_ = s.storeIntent(s.landed) // the whole intent has fitted
-		c.save(s.reply, decide(c.inputFor(s.reply), c.holdsFor(s.reply)).unpatched, true)
+		c.memory.Save(s.reply, decide(c.memory.InputFor(s.reply), c.holdsFor(s.reply)).Unpatched, true)
 	default:
-		c.save(s.node, s.decision().unpatched, false)
+		c.memory.Save(s.node, s.decision().Unpatched, false)
 	}
 	if s.fresh == nil || s.fresh.UID != s.node.UID || s.attempt == check.MaxPatchAttempts {
 		return nil

@@ -2,29 +2,27 @@ package nodemeta
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/nodemend/nodemend/job/internal/check"
+	"github.com/nodemend/nodemend/job/internal/checks/nodemeta/memory"
+	"github.com/nodemend/nodemend/job/internal/checks/nodemeta/rules"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
-	"github.com/nodemend/nodemend/report"
 )
 
-// openNode is a node that has something to patch or to report.
+// openNode is a node that has something to patch or to report. It keeps what its decision rested on,
+// which takes far less memory than the decision, and gives the same one again whatever the ledger holds by then.
 type openNode struct {
-	node  *cluster.Node
-	basis decisionBasis
+	basis memory.Basis
+	holds rules.Holds
 	// unrecorded tells of what its record had no room for.
 	unrecorded check.Plan
 }
 
 func (c *metadataCheck) Record() {
 	c.stampPolicies()
-	c.storeRememberSettings()
-	c.updateAcceptances()
-	recordDepartures(c.records, c.nodes, c.remember.KeepFor, c.clock)
-	c.machines = indexMachines(c.ledger, c.nodes)
-	c.brake = c.evaluateBrake()
+	c.memory.RecordCluster()
+	c.braked = c.brake.Record()
 	for _, node := range c.nodes {
 		if open, isOpen := c.recordNode(node); isOpen {
 			c.open = append(c.open, open)
@@ -32,33 +30,37 @@ func (c *metadataCheck) Record() {
 	}
 }
 
-// recordNode stores what is true of a node whether or not it is patched.
+// recordNode is all that a pass does for a node that is in order.
 func (c *metadataCheck) recordNode(node *cluster.Node) (open openNode, isOpen bool) {
 	if !c.scope.Includes(node) {
 		return open, false
 	}
-	in := c.inputFor(node)
-	open = openNode{node: node, basis: decisionBasis{stored: c.records.Encoded(node.Name), kin: in.kin, holds: c.holdsFor(node)}}
-	d := decide(in, open.basis.holds)
-	changed := !in.stored.sameAs(d.unpatched)
-	if changed { // on most runs no record is encoded at all
-		open.unrecorded = c.save(node, d.unpatched, false)
+	in := c.memory.InputFor(node)
+	open = openNode{basis: c.memory.BasisOf(&in), holds: c.holdsFor(node)}
+	d := decide(in, open.holds)
+	open.unrecorded = c.memory.RecordNode(open.basis, &in, &d.NextRecords)
+	fits := len(open.unrecorded.Findings)+len(open.unrecorded.Warnings) == 0
+	return open, !fits || !d.isQuiet() || c.memory.IsAsked(node.Name)
+}
+
+// holdsFor must follow the reading of the node's record, which can show its shard to be damaged.
+func (c *metadataCheck) holdsFor(node *cluster.Node) rules.Holds {
+	return rules.Holds{
+		RecordUnreadable: !c.ledger.Readable(node.Name),
+		Brake:            c.braked,
+		MissingPolicies:  c.missingPolicies,
+		History:          c.recentFixes,
+		Node:             node,
 	}
-	c.noteLeftOff(node.Name, d.left)
-	isAsked := node.Name == c.request.Node
-	if isAsked && !restoresKeys(d.edits) {
-		c.finishMove(node.Name)
-	}
-	isOpen = isAsked || !d.isQuiet() || len(open.unrecorded.Findings)+len(open.unrecorded.Warnings) > 0
-	if c.dryRun && (changed || isOpen) {
-		c.asFound[node.Name] = open.basis
-	}
-	return open, isOpen
 }
 
 func (c *metadataCheck) Plan() check.Plan {
 	defer c.ledger.Freeze()()
-	p := check.Plan{Basis: c.policies.Digest(), Partial: len(c.missingPolicies) > 0, Warnings: slices.Concat(c.policyWarnings(), c.requestWarnings, c.evictionWarnings())}
+	p := check.Plan{
+		Basis:    c.policies.Digest(),
+		Partial:  len(c.missingPolicies) > 0,
+		Warnings: slices.Concat(c.policies.Warnings(), c.unknownNodeWarnings(), c.memory.RequestWarnings, c.brake.EvictionWarnings()),
+	}
 	for _, open := range c.open {
 		p.Add(c.planNode(open, 1))
 	}
@@ -67,78 +69,38 @@ func (c *metadataCheck) Plan() check.Plan {
 
 // planNode plans one node's patch. attempt counts the patches tried, this one included.
 func (c *metadataCheck) planNode(open openNode, attempt int) (p check.Plan) {
-	node := open.node
-	in := c.inputOn(node, open.basis)
-	d := decide(in, open.basis.holds)
+	in := c.memory.InputOn(open.basis)
+	node := in.Node
+	d := decide(in, open.holds)
 	p.Add(open.unrecorded)
 	p.Findings = append(p.Findings, openFindings(&in, &d)...)
-	if len(d.left) > 0 {
-		p.News = append(p.News, notRestoredWarning(node.Name, d.left))
+	if len(d.Left) > 0 {
+		p.News = append(p.News, memory.NotRestoredWarning(node.Name, d.Left))
 	}
-	if node.Name == c.request.Node && !restoresKeys(d.edits) {
-		p.Warnings = append(p.Warnings, c.nothingToRestore(&in, &d))
+	if c.memory.IsAsked(node.Name) && !d.Restores {
+		p.Warnings = append(p.Warnings, c.memory.NothingToRestore(&in, &d.NextRecords))
 	}
-	switch {
-	case len(d.edits) == 0:
-	case node.Skipped():
-		p.Hold(check.Skipped(node.Ref()), editFindings(node, d.edits)...)
-	default:
-		p.Fixes = []*check.Fix{c.newPatch(&in, d.edits, open.basis, attempt)}
+	if len(d.edits) == 0 {
+		return p
 	}
-	return p
-}
 
-func (c *metadataCheck) inputOn(node *cluster.Node, basis decisionBasis) nodeInput {
-	stored, _ := basis.stored.Decode()
-	return c.inputFrom(node, stored, basis.kin)
-}
-
-// inputAsFound is the node beside its record as the last run left it. It serves dry runs only.
-func (c *metadataCheck) inputAsFound(node *cluster.Node) nodeInput {
-	if basis, noted := c.asFound[node.Name]; noted {
-		return c.inputOn(node, basis)
+	step := &patchStep{check: c, node: node, edits: d.edits, basis: open.basis, holds: open.holds, loss: rebuiltWithout, attempt: attempt}
+	if in.AsksForHistory() {
+		step.loss = differsFromHistory
 	}
-	return c.inputFor(node)
-}
-
-func (c *metadataCheck) newPatch(in *nodeInput, edits []edit, basis decisionBasis, attempt int) *check.Fix {
-	node := in.node
-	step := &patchStep{check: c, node: node, edits: edits, basis: basis, attempt: attempt}
+	findings := editFindings(node, d.edits, step.loss)
+	if node.Skipped() {
+		p.Hold(check.Skipped(node.Ref()), findings...)
+		return p
+	}
 	step.fix = &check.Fix{
 		Object:   node.Ref(),
-		Findings: editFindings(node, edits),
-		Flapping: flapKeys(node.UID, edits...),
+		Findings: findings,
+		Flapping: rules.FlapKeys(node.UID, d.edits...),
 		Action:   "MetadataMended",
 		Urgent:   node.HasTaint(nodekey.PendingName),
 		Step:     step,
 	}
-	if first := &step.fix.Findings[0]; len(in.asked.earlier) > 0 && first.Code == report.CodeMetadataLost {
-		first.Message = strings.Replace(first.Message, rebuiltWithout, "the node differs from its history in ", 1)
-	}
-	return step.fix
-}
-
-func (c *metadataCheck) inputFor(node *cluster.Node) nodeInput {
-	stored, _ := c.records.Get(node.Name)
-	return c.inputFrom(node, stored, c.kinOf(node, &stored))
-}
-
-func (c *metadataCheck) inputFrom(node *cluster.Node, stored record, k kin) nodeInput {
-	in := newNodeInput(node, stored, c.policies, &c.remember, c.clock)
-	in.kin = k
-	if node.Name == c.request.Node {
-		in.asked = c.asked
-	}
-	return in
-}
-
-// holdsFor must follow inputFor, since reading a record can show its shard to be damaged.
-func (c *metadataCheck) holdsFor(node *cluster.Node) holds {
-	return holds{
-		recordUnreadable: !c.ledger.Readable(node.Name),
-		brake:            c.brake,
-		missingPolicies:  c.missingPolicies,
-		history:          c.history,
-		node:             node,
-	}
+	p.Fixes = []*check.Fix{step.fix}
+	return p
 }

@@ -7,11 +7,6 @@ import (
 	"github.com/nodemend/nodemend/report"
 )
 
-// policyWarnings tell of what the policy says and probably does not mean.
-func (c *metadataCheck) policyWarnings() []report.Notice {
-	return append(c.policies.Warnings(), c.unknownNodeWarnings()...)
-}
-
 // unknownNodeWarnings names the nodes that rules name exactly but that do not exist, so
 // that "clean" hides no typo. A glob may well match nothing, and a node that left is no typo.
 func (c *metadataCheck) unknownNodeWarnings() []report.Notice {
@@ -40,9 +35,5 @@ func (c *metadataCheck) unknownNodeWarnings() []report.Notice {
 }
 
 func (c *metadataCheck) isUnknownNode(name string) bool {
-	if c.nodes.Find(name) != nil || !c.scope.IncludesName(name) {
-		return false
-	}
-	_, recorded := c.records.Get(name)
-	return !recorded
+	return c.nodes.Find(name) == nil && c.scope.IncludesName(name) && !c.memory.IsOnRecord(name)
 }

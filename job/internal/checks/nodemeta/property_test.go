@@ -1,15 +1,20 @@
 package nodemeta
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/nodemend/nodemend/job/internal/check"
+	"github.com/nodemend/nodemend/job/internal/checks/nodemeta/memory"
+	"github.com/nodemend/nodemend/job/internal/checks/nodemeta/rules"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/glob"
 	"github.com/nodemend/nodemend/job/internal/ledger"
@@ -42,7 +47,7 @@ func randomValues(random *rand.Rand) nodekey.Values {
 	return values
 }
 
-func randomRules(random *rand.Rand) (rules []*policy.Rule) {
+func randomRules(random *rand.Rand) (all []*policy.Rule) {
 	for i := range random.IntN(5) {
 		rule := &policy.Rule{Policy: "p", Name: fmt.Sprint(i), Nodes: glob.List{pick[glob.Pattern](random, "n1", "n*", "other")}, Values: policy.NewValues(randomValues(random))}
 		if random.IntN(2) == 0 {
@@ -52,13 +57,13 @@ func randomRules(random *rand.Rand) (rules []*policy.Rule) {
 			rule.Values = policy.NewValues(values)
 		}
 		rule.Uncordon = rule.Values.Map()[nodekey.Cordon] == "" && random.IntN(4) == 0
-		rules = append(rules, rule)
+		all = append(all, rule)
 	}
-	return rules
+	return all
 }
 
-func policyOf(rules []*policy.Rule) *policy.Set {
-	return &policy.Set{Policies: []policy.Policy{{Name: "p", Rules: rules}}}
+func policyOf(all []*policy.Rule) *policy.Set {
+	return &policy.Set{Policies: []policy.Policy{{Name: "p", Rules: all}}}
 }
 
 // nodeWith builds a node, with its taints in a random order.
@@ -80,13 +85,13 @@ func nodeWith(values nodekey.Values) *cluster.Node {
 }
 
 // applyEdits returns a copy of the values with the edits made.
-func applyEdits(values nodekey.Values, edits []edit) nodekey.Values {
+func applyEdits(values nodekey.Values, edits []rules.Edit) nodekey.Values {
 	after := maps.Clone(values)
 	for _, e := range edits {
-		if e.to == nil {
-			delete(after, e.key)
+		if e.To == nil {
+			delete(after, e.Key)
 		} else {
-			after[e.key] = *e.to
+			after[e.Key] = *e.To
 		}
 	}
 	return after
@@ -94,20 +99,19 @@ func applyEdits(values nodekey.Values, edits []edit) nodekey.Values {
 
 // firstDecision is a first run's decision.
 func firstDecision(node *cluster.Node, policies *policy.Set) decision {
-	remember := rememberSettingsOf(policy.DefaultRemember())
-	return decide(newNodeInput(node, record{}, policies, &remember, ledger.Clock{}), holds{})
+	return decide(inputWith(node, memory.Record{}, policies), rules.Holds{})
 }
 
-func forSeeds(t *testing.T, property func(random *rand.Rand, live nodekey.Values, rules []*policy.Rule, d decision) error) {
+func forSeeds(t *testing.T, property func(random *rand.Rand, live nodekey.Values, all []*policy.Rule, d decision) error) {
 	t.Helper()
 	edited := 0
 	for seed := range uint64(2000) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		live := randomValues(random)
-		rules := randomRules(random)
-		d := firstDecision(nodeWith(live), policyOf(rules))
+		all := randomRules(random)
+		d := firstDecision(nodeWith(live), policyOf(all))
 		edited += min(1, len(d.edits))
-		if err := property(random, live, rules, d); err != nil {
+		if err := property(random, live, all, d); err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
 	}
@@ -118,9 +122,9 @@ func forSeeds(t *testing.T, property func(random *rand.Rand, live nodekey.Values
 
 func TestAnAppliedPlanLeavesNothingToPlan(t *testing.T) {
 	t.Parallel()
-	forSeeds(t, func(_ *rand.Rand, live nodekey.Values, rules []*policy.Rule, d decision) error {
-		if left := firstDecision(nodeWith(applyEdits(live, d.edits)), policyOf(rules)).edits; len(left) > 0 {
-			return fmt.Errorf("%s is still to fix", left[0].key)
+	forSeeds(t, func(_ *rand.Rand, live nodekey.Values, all []*policy.Rule, d decision) error {
+		if left := firstDecision(nodeWith(applyEdits(live, d.edits)), policyOf(all)).edits; len(left) > 0 {
+			return fmt.Errorf("%s is still to fix", left[0].Key)
 		}
 		return nil
 	})
@@ -128,10 +132,10 @@ func TestAnAppliedPlanLeavesNothingToPlan(t *testing.T) {
 
 func TestTheOrderOfTheInputDoesNotMatter(t *testing.T) {
 	t.Parallel()
-	forSeeds(t, func(random *rand.Rand, live nodekey.Values, rules []*policy.Rule, d decision) error {
-		random.Shuffle(len(rules), func(i, j int) { rules[i], rules[j] = rules[j], rules[i] })
-		other := firstDecision(nodeWith(live), policyOf(rules))
-		sameKey := func(a, b conflict) bool { return a.key == b.key }
+	forSeeds(t, func(random *rand.Rand, live nodekey.Values, all []*policy.Rule, d decision) error {
+		random.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
+		other := firstDecision(nodeWith(live), policyOf(all))
+		sameKey := func(a, b rules.Conflict) bool { return a.Key == b.Key }
 		if !maps.Equal(applyEdits(live, d.edits), applyEdits(live, other.edits)) || !slices.EqualFunc(d.conflicts, other.conflicts, sameKey) {
 			return fmt.Errorf("%+v, but shuffled %+v", d, other)
 		}
@@ -141,17 +145,28 @@ func TestTheOrderOfTheInputDoesNotMatter(t *testing.T) {
 
 func TestNoKeyOutsideTheRulesChanges(t *testing.T) {
 	t.Parallel()
-	forSeeds(t, func(_ *rand.Rand, live nodekey.Values, rules []*policy.Rule, d decision) error {
+	forSeeds(t, func(_ *rand.Rand, live nodekey.Values, all []*policy.Rule, d decision) error {
 		after := applyEdits(live, d.edits)
 		for _, e := range d.edits {
-			if !slices.ContainsFunc(rules, func(r *policy.Rule) bool {
-				value, declared := r.Values.Map()[e.key]
-				return declared && e.to != nil && value == *e.to && r.Nodes.Match("n1") &&
+			if !slices.ContainsFunc(all, func(r *policy.Rule) bool {
+				value, declared := r.Values.Map()[e.Key]
+				return declared && e.To != nil && value == *e.To && r.Nodes.Match("n1") &&
 					(r.Selector == nil || r.Selector.Matches(labels.Set(nodeWith(after).Labels)))
 			}) {
-				return fmt.Errorf("no matching rule asks for the change to %s", e.key)
+				return fmt.Errorf("no matching rule asks for the change to %s", e.Key)
 			}
 		}
 		return nil
 	})
+}
+
+// inputWith is the node beside that record, under the default settings.
+func inputWith(node *cluster.Node, stored memory.Record, policies *policy.Set) memory.Input {
+	l := ledger.Empty("test")
+	now := time.Unix(0, 0)
+	m := memory.Open(check.Handle{Scope: check.NewScope(nil, check.NodeFilter{}), Ledger: l, Policy: policies, Clock: ledger.Clock{Now: now}}, memory.Request{})
+	if err := errors.Join(memory.Records(l).Put(node.Name, stored), m.Observe(cluster.NodeList{node}, now, nil)); err != nil {
+		panic(err)
+	}
+	return m.InputFor(node)
 }

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/utils/ptr"
 
+	"github.com/nodemend/nodemend/job/internal/checks/nodemeta/rules"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/report"
 )
@@ -23,16 +24,16 @@ type sender struct {
 	refusal error
 }
 
-func isPending(e edit) bool { return e.cause == causePendingTaint }
+func isPending(e rules.Edit) bool { return e.Cause == rules.CausePendingTaint }
 
-func keepsPodsOff(e edit) bool {
-	return !isPending(e) && (e.key.Field == report.FieldTaint || e.key.Field == report.FieldCordon)
+func keepsPodsOff(e rules.Edit) bool {
+	return !isPending(e) && (e.Key.Field == report.FieldTaint || e.Key.Field == report.FieldCordon)
 }
 
 // send makes one patch, unless admission refuses it, or would let the pending taint go and strip another.
-func (s *sender) send(ctx context.Context, edits []edit) error {
-	if taints := where(edits, keepsPodsOff); len(taints) > 0 && slices.ContainsFunc(edits, isPending) {
-		tried, err := s.client.TryPatchNode(ctx, s.node, asNodeEdits(edits))
+func (s *sender) send(ctx context.Context, edits []rules.Edit) error {
+	if taints := rules.Where(edits, keepsPodsOff); len(taints) > 0 && slices.ContainsFunc(edits, isPending) {
+		tried, err := s.client.TryPatchNode(ctx, s.node, rules.AsNodeEdits(edits))
 		if err != nil && !cluster.IsRefusedContent(err) {
 			return err
 		}
@@ -48,15 +49,15 @@ func (s *sender) send(ctx context.Context, edits []edit) error {
 }
 
 // sendInParts lets one key hold up no other. Taints go first, and the pending taint only after all of them have landed.
-func (s *sender) sendInParts(ctx context.Context, edits []edit) error {
-	taints := where(edits, keepsPodsOff)
+func (s *sender) sendInParts(ctx context.Context, edits []rules.Edit) error {
+	taints := rules.Where(edits, keepsPodsOff)
 	if err := s.sendInHalves(ctx, taints); err != nil {
 		return err
 	}
-	if err := s.sendInHalves(ctx, where(edits, func(e edit) bool { return !isPending(e) && !keepsPodsOff(e) })); err != nil {
+	if err := s.sendInHalves(ctx, rules.Where(edits, func(e rules.Edit) bool { return !isPending(e) && !keepsPodsOff(e) })); err != nil {
 		return err
 	}
-	if pending := where(edits, isPending); len(pending) > 0 && len(missingOn(s.node, taints)) == 0 {
+	if pending := rules.Where(edits, isPending); len(pending) > 0 && len(missingOn(s.node, taints)) == 0 {
 		if err := s.patch(ctx, pending); err != nil {
 			return err
 		}
@@ -65,7 +66,7 @@ func (s *sender) sendInParts(ctx context.Context, edits []edit) error {
 }
 
 // sendInHalves returns only errors that are no refusal by admission.
-func (s *sender) sendInHalves(ctx context.Context, edits []edit) error {
+func (s *sender) sendInHalves(ctx context.Context, edits []rules.Edit) error {
 	if len(edits) == 0 || s.patches >= maxPatches {
 		return nil
 	}
@@ -82,9 +83,9 @@ func (s *sender) sendInHalves(ctx context.Context, edits []edit) error {
 	return s.sendInHalves(ctx, edits[len(edits)/2:])
 }
 
-func (s *sender) patch(ctx context.Context, edits []edit) error {
+func (s *sender) patch(ctx context.Context, edits []rules.Edit) error {
 	s.patches++
-	reply, err := s.client.PatchNode(ctx, s.node, asNodeEdits(edits))
+	reply, err := s.client.PatchNode(ctx, s.node, rules.AsNodeEdits(edits))
 	switch {
 	case err == nil:
 		s.node = reply
@@ -95,7 +96,7 @@ func (s *sender) patch(ctx context.Context, edits []edit) error {
 }
 
 // missingOn returns the edits that the server's reply does not show. A webhook can undo one without an error.
-func missingOn(reply *cluster.Node, edits []edit) []edit {
-	values := keysOf(reply)
-	return slices.DeleteFunc(slices.Clone(edits), func(e edit) bool { return ptr.Equal(values.lookup(e.key), e.to) })
+func missingOn(reply *cluster.Node, edits []rules.Edit) []rules.Edit {
+	values := rules.KeysOf(reply)
+	return slices.DeleteFunc(slices.Clone(edits), func(e rules.Edit) bool { return ptr.Equal(values.Lookup(e.Key), e.To) })
 }

@@ -1,0 +1,125 @@
+package memory
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nodemend/nodemend/job/internal/checks/nodemeta/rules"
+	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/nodekey"
+	"github.com/nodemend/nodemend/job/internal/text"
+	"github.com/nodemend/nodemend/report"
+)
+
+// LeftKey is a key that an earlier Node had, and that a restore does not bring back.
+type LeftKey struct {
+	key   nodekey.Key
+	value string
+	by    nodekey.Writer
+	why   string
+}
+
+// leftOff holds the labels and taints that restores left off, until the node has them
+// or keepFor has passed since the latest. It is never changed in place.
+type leftOff struct {
+	Keys nodekey.Values `json:"keys"`
+	writers
+	At time.Time `json:"at"`
+}
+
+// hasValue reports whether the record holds the key's value when it is not to be restored.
+func hasValue(key nodekey.Key) bool {
+	return key.Field == report.FieldLabel || key.Field == report.FieldTaint
+}
+
+// stillLacking returns the left keys that the node will lack after the edits too, sorted.
+func stillLacking(left map[nodekey.Key]LeftKey, node *cluster.Node, edits []rules.Edit) (lacking []LeftKey) {
+	if len(left) == 0 {
+		return nil
+	}
+	values := rules.KeysAfter(node, edits)
+	for _, key := range slices.SortedFunc(maps.Keys(left), nodekey.Compare) {
+		if !values.Has(key) {
+			lacking = append(lacking, left[key])
+		}
+	}
+	return lacking
+}
+
+// newLeftOff adds the keys of a restore to those of earlier ones, less what the node has now. It returns nil for none.
+func newLeftOff(in *Input, restoring []Snapshot, added []LeftKey, values rules.Keys) *leftOff {
+	if in.Record.LeftOff == nil && len(restoring) == 0 {
+		return nil
+	}
+	next := &leftOff{Keys: nodekey.Values{}}
+	by := map[nodekey.Key]nodekey.Writer{}
+	add := func(key nodekey.Key, value string, name nodekey.Writer, at time.Time) {
+		if !hasValue(key) || values.Has(key) || has(next.Keys, key) {
+			return
+		}
+		next.Keys[key] = value
+		by[key] = name
+		if at.After(next.At) {
+			next.At = at
+		}
+	}
+	for _, left := range added {
+		add(left.key, left.value, left.by, in.clock.Stamp())
+	}
+	for _, earlier := range in.leftOffIn(restoring) {
+		for key, value := range earlier.Keys {
+			add(key, value, earlier.writerOf(key), earlier.At)
+		}
+	}
+	if len(next.Keys) == 0 {
+		return nil
+	}
+	next.writers = newWriters(by)
+	return next
+}
+
+// leftOffIn returns what earlier restores left off, on this Node and on those, newest first.
+func (in *Input) leftOffIn(snapshots []Snapshot) (all []*leftOff) {
+	for _, s := range slices.Concat([]Snapshot{in.Record.Snapshot}, snapshots) {
+		if s.LeftOff != nil && !in.clock.Passed(in.filter.KeepFor, s.LeftOff.At) {
+			all = append(all, s.LeftOff)
+		}
+	}
+	return all
+}
+
+func (l *leftOff) sameAs(other *leftOff) bool {
+	if l == nil || other == nil {
+		return l == other
+	}
+	return l.At.Equal(other.At) && maps.Equal(l.Keys, other.Keys)
+}
+
+func NotRestoredWarning(node string, left []LeftKey) report.Notice {
+	message := fmt.Sprintf("node %s lacks keys that it had, which are not restored: %s", node, describeLeft(left))
+	if slices.ContainsFunc(left, func(l LeftKey) bool { return hasValue(l.key) }) {
+		message += "; " + howToBringBack(node)
+	}
+	return report.Notice{Code: report.NoticeNotRestored, Message: message}
+}
+
+func howToBringBack(node string) string {
+	return text.Command("to bring back a label or taint, add it to remember.include in the policy, then run nodemend restore %s", node)
+}
+
+func describeLeft(left []LeftKey) string {
+	var each []string
+	for _, l := range left[:min(leftKeysNamed, len(left))] {
+		each = append(each, fmt.Sprintf("%s (%s)", l.key, l.why))
+	}
+	if more := len(left) - leftKeysNamed; more > 0 {
+		each = append(each, fmt.Sprintf("and %d more, which nodemend history lists", more))
+	}
+	return strings.Join(each, ", ")
+}
+
+// leftKeysNamed is how many left-off keys a warning names.
+const leftKeysNamed = 100

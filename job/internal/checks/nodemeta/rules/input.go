@@ -1,0 +1,44 @@
+package rules
+
+import (
+	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/nodekey"
+	"github.com/nodemend/nodemend/job/internal/policy"
+)
+
+// Input is what the rules need to know of one node.
+type Input struct {
+	Node     *cluster.Node
+	Live     Keys
+	Owned    Ownership
+	Policies *policy.Set
+	// BelongsToOthers reports whether "exclusive" spares a key.
+	BelongsToOthers func(nodekey.Key) bool
+}
+
+// Restore is the keys that lie between the node's own and the rules'.
+type Restore struct {
+	Keys map[nodekey.Key]KeyState
+	// Overriding is set if a person asked for these values, so that they beat the node's own.
+	Overriding nodekey.Values
+}
+
+// fillIn restores a key that the node lacks: a value on the new Node beats the record.
+func (r *Restore) fillIn(key nodekey.Key, current KeyState) KeyState {
+	recorded, found := r.Keys[key]
+	asked, isAsked := r.Overriding[key]
+	switch {
+	case isAsked && current.Claim == nil:
+		return KeyState{Value: new(asked)}
+	case !found:
+		return current
+	case current.Value == nil:
+		return recorded
+	case current.Claim != nil && current.Claim.Replaced == nil && recorded.Claim == nil && !isAsked:
+		// A rule set the key while the restore had to wait. Without the rule, it goes back to the recorded value.
+		updated := *current.Claim
+		updated.Replaced = recorded.Value
+		return KeyState{Value: current.Value, Claim: &updated}
+	}
+	return current
+}
