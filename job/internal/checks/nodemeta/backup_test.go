@@ -2,6 +2,7 @@ package nodemeta_test
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -192,7 +193,9 @@ func TestNoBackupIsBetterThanAPartOfOne(t *testing.T) {
 	wantRefusal("no node is on record")
 
 	s.Run()
+	s.Intercept(checktest.On(http.MethodGet, "/nodes", lab.Refuse(http.StatusForbidden)))
 	path := takeBackup(s)
+	s.Intercept(nil)
 	shards := s.Shards()
 	shard := shards[slices.IndexFunc(shards, func(c corev1.ConfigMap) bool { return strings.Contains(c.Data["nodes.json"], `"n1"`) })]
 	shard.Data["nodes.json"] = `{"n1": 7}`

@@ -58,7 +58,7 @@ func TestAPlanNamesWhatATaintWouldEvict(t *testing.T) {
 	s.Run(policy, onlyMetadata, "--dry-run", "--nodes=n1").WantNotice(report.NoticeEvictsPods, "1 running pod: StatefulSet default/ceph (1 pod)")
 	s.WantText(s.Run(policy, onlyMetadata, "--dry-run", "--brake=1").Findings[0].Hint, "BRAKE allows 1", "StatefulSet default/ceph (2 pods)")
 
-	r := s.Run(policy, onlyMetadata).Want(report.StatusRepaired, checktest.DriftFixed, fixedN2)
+	r := s.Run(policy, onlyMetadata, "--brake-pods=off").Want(report.StatusRepaired, checktest.DriftFixed, fixedN2)
 	checktest.WantEqual(t, "lists with BRAKE_PODS off", len(r.Requests.On("pods")), 0)
 	r = s.Run(policy, onlyMetadata, "--dry-run", "--brake-pods=0").Want(report.StatusClean)
 	checktest.WantEqual(t, "lists of a clean plan", len(r.Requests.On("pods")), 0)
@@ -83,7 +83,7 @@ func TestAVersionIsHeldWhileItsPodsCannotBeCounted(t *testing.T) {
 	s := newStoragePool(t)
 	policy := s.Policy(`[{nodes: [n1], labels: {tier: gold}, taints: "pool=new:NoExecute"}]`)
 	s.Intercept(checktest.On(http.MethodGet, "/pods", lab.Refuse(http.StatusForbidden)))
-	s.Run(policy, onlyMetadata, "--dry-run").Want(report.StatusPending, "n1 metadata-drift planned").WantNotice(report.NoticeEvictsPods, "cannot tell")
+	s.Run(policy, onlyMetadata, "--dry-run", "--brake-pods=off").Want(report.StatusPending, "n1 metadata-drift planned").WantNotice(report.NoticeEvictsPods, "cannot tell")
 	s.Run(policy, onlyMetadata, "--brake-pods=100").Want(report.StatusAttention, checktest.DriftFixed, brakedN1).WantNotice(report.NoticeEvictsPods, "cannot tell")
 
 	s.Intercept(func(next http.Handler) http.Handler { return next })
@@ -116,6 +116,6 @@ func TestATrialOnOneNodeReleasesNoBrakeForTheOthers(t *testing.T) {
 	t.Parallel()
 	s := newStoragePool(t)
 	s.Flags = append(s.Flags, s.Policy(evictingRule), onlyMetadata)
-	s.Run("--nodes=n1", "--brake=off").Want(report.StatusRepaired, checktest.DriftFixed)
-	s.Run("--brake-pods=0").Want(report.StatusAttention, brakedN2)
+	s.Run("--nodes=n1", "--brake=off", "--brake-pods=off").Want(report.StatusRepaired, checktest.DriftFixed)
+	s.Run().Want(report.StatusAttention, brakedN2)
 }

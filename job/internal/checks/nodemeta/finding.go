@@ -132,10 +132,7 @@ func conflictFinding(node *cluster.Node, c rules.Conflict) report.Finding {
 		sides = append(sides, fmt.Sprintf("rule %s of policy %s wants %q", side.Name, side.Policy, value))
 	}
 	slices.Sort(sides)
-	if more := len(sides) - sidesNamed; more > 0 {
-		sides = append(sides[:sidesNamed], "and "+text.Count(more, "more rule"))
-	}
-	finding := newFinding(node, report.CodeMetadataDrift, fmt.Sprintf("rules disagree on %s: %s", c.Key, strings.Join(sides, ", ")), nil)
+	finding := newFinding(node, report.CodeMetadataDrift, fmt.Sprintf("rules disagree on %s: %s", c.Key, text.Some(sides, sidesNamed)), nil)
 	return check.Manual(report.ReasonRuleConflict, "make the rules agree, narrow one of them, or decide it in a rule that names this node exactly").On(finding)
 }
 

@@ -1,6 +1,7 @@
 package nodemeta_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -116,6 +117,9 @@ func TestRestoreFromMovesTheRecordAndRefusesALivingNode(t *testing.T) {
 	s := checktest.NewWithRecordedNode(t, checktest.ConfiguredNode)
 	s.Add(lab.Node{Name: "n2", SystemUUID: "a-new-motherboard"})
 	s.Run("restore", "n2", "--from", "n1", "-o", "json").WantExit(job.ExitBadInput).WantNotice(report.NoticeBadSetting, "kubectl delete node n1")
+	for _, shard := range s.LedgerData() {
+		checktest.WantEqual(t, "a refused request has recorded n2", strings.Contains(shard["nodes.json"], `"n2"`), false)
+	}
 	s.Run("restore", "n2", "--from", "n11", "-o", "json").WantExit(job.ExitBadInput).WantNotice(report.NoticeBadSetting, `did you mean "n1"`)
 	s.DeleteNode("n1")
 	s.Command("pause")

@@ -27,11 +27,8 @@ func (c *metadataCheck) unknownNodeWarnings() []report.Notice {
 		return nil
 	}
 	const shown = 5
-	if more := len(unknownNodes) - shown; more > 0 {
-		unknownNodes = append(unknownNodes[:shown], fmt.Sprint(more, " more"))
-	}
 	return []report.Notice{{Code: report.NoticeNoMatch,
-		Message: "POLICY: no node is named " + text.List(unknownNodes) + "; correct the rule, unless the node is yet to join"}}
+		Message: "POLICY: no node is named " + text.Some(unknownNodes, shown) + "; correct the rule, unless the node is yet to join"}}
 }
 
 func (c *metadataCheck) isUnknownNode(name string) bool {

@@ -63,7 +63,7 @@ func (r *RestoreSet) addAll(in *Input, snapshots []Snapshot) {
 	}
 }
 
-// WaitingRestores are what each waiting group of [formerNodes] would restore.
+// WaitingRestores are what each waiting group of [FormerNodes] would restore.
 type WaitingRestores struct{ AwaitingProviderID, IdentityChanged, Renamed, Overdue []rules.Edit }
 
 // stillWaiting returns the former Nodes that stay in the record after the patch, newest first.
@@ -92,6 +92,7 @@ var (
 	maybeTooOld       = check.Deferred(report.ReasonWaiting, "its record seems older than keepFor, which the next run's reading of the clock must confirm")
 )
 
+// IdentityChanged is the verdict on a node that may be another machine.
 func IdentityChanged(node string) check.Verdict {
 	verdict := check.Manual(report.ReasonIdentityChanged, text.Command(
 		"if it is the same machine, run nodemend restore %s, or set identity: name under remember in the policy; if not, run nodemend forget %[1]s", node))
@@ -99,6 +100,7 @@ func IdentityChanged(node string) check.Verdict {
 	return verdict
 }
 
+// Renamed is the verdict on a machine whose keys are on record under another name.
 func Renamed(node, oldName string) check.Verdict {
 	verdict := check.Manual(report.ReasonRenamed, text.Command(
 		"to move the keys, run nodemend restore %s --from %s; to do without them, delete the Node %[2]s if it is still there, and run nodemend forget %[2]s", node, oldName))

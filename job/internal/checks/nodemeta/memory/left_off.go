@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/nodemend/nodemend/job/internal/checks/nodemeta/rules"
@@ -98,6 +97,7 @@ func (l *leftOff) sameAs(other *leftOff) bool {
 	return l.At.Equal(other.At) && maps.Equal(l.Keys, other.Keys)
 }
 
+// NotRestoredWarning names the keys that a restore leaves off.
 func NotRestoredWarning(node string, left []LeftKey) report.Notice {
 	message := fmt.Sprintf("node %s lacks keys that it had, which are not restored: %s", node, describeLeft(left))
 	if slices.ContainsFunc(left, func(l LeftKey) bool { return hasValue(l.key) }) {
@@ -112,13 +112,10 @@ func howToBringBack(node string) string {
 
 func describeLeft(left []LeftKey) string {
 	var each []string
-	for _, l := range left[:min(leftKeysNamed, len(left))] {
+	for _, l := range left {
 		each = append(each, fmt.Sprintf("%s (%s)", l.key, l.why))
 	}
-	if more := len(left) - leftKeysNamed; more > 0 {
-		each = append(each, fmt.Sprintf("and %d more, which nodemend history lists", more))
-	}
-	return strings.Join(each, ", ")
+	return text.Some(each, leftKeysNamed)
 }
 
 // leftKeysNamed is how many left-off keys a warning names.

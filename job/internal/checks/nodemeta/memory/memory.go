@@ -1,3 +1,5 @@
+// Package memory records each node's keys, knows a machine again, and says what a rebuilt
+// node gets back. It backs the records up, and loads them again. It patches nothing.
 package memory
 
 import (

@@ -18,6 +18,7 @@ const nodeSection ledger.Section = "nodes"
 // maxFormer bounds the earlier Nodes of one name that await a restore.
 const maxFormer = 3
 
+// Records returns the table of node records.
 func Records(l *ledger.Ledger) ledger.Table[Record] { return ledger.Open[Record](l, nodeSection) }
 
 // Record is what the ledger knows of one node name.

@@ -54,7 +54,7 @@ func (w writers) sameWriters(other writers) bool {
 //   - A tool or a program that managedFields names for a label, an annotation or the cordon is its writer.
 //   - Otherwise a value keeps the writer that was recorded with it, on this Node or an earlier one.
 //     So nodemend's own write changes no writer, however often the node is rebuilt.
-//   - A taint gets its writer once, when it is first seen: see [nodeInput.taintWriter].
+//   - A taint gets its writer once, when it is first seen: see [Input.taintWriter].
 func (in *Input) writerOf(key nodekey.Key, value string) nodekey.Writer {
 	isTaint := key.Field == report.FieldTaint
 	live := nodekey.Self

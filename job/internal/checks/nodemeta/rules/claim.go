@@ -15,7 +15,7 @@ import (
 // Claim makes a key a policy's own. It is never changed in place.
 type Claim struct {
 	Policy string `json:"policy"`
-	// Value is what the policy wrote, in its [claimedForm]. That of a displaced claim is whole.
+	// Value is what the policy wrote, in its [ClaimedForm]. That of a displaced claim is whole.
 	Value string `json:"value"`
 	// Replaced is what the key held before any policy, or nil for absence.
 	Replaced *string `json:"replaced,omitempty"`

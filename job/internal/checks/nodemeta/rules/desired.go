@@ -19,6 +19,7 @@ type KeyState struct {
 // Cause is why a key changes.
 type Cause int
 
+// The causes of a change.
 const (
 	// CauseRestored is the zero value, since a key that no policy touches can change in no other way.
 	CauseRestored Cause = iota
@@ -119,6 +120,7 @@ func policyTarget(in Input, key nodekey.Key, current, restored KeyState, rules M
 	return Target{KeyState: released}
 }
 
+// ConflictsIn returns the keys on which rules disagree.
 func ConflictsIn(desired []DesiredKey) []Conflict {
 	var conflicts []Conflict
 	for _, d := range desired {

@@ -50,6 +50,7 @@ func editBetween(key nodekey.Key, from KeyState, to Target) *Edit {
 	return &Edit{Key: key, From: from.Value, To: to.Value, Cause: to.cause, Rule: to.rule, once: to.once}
 }
 
+// Where returns a copy with the edits that keep accepts.
 func Where(edits []Edit, keep func(Edit) bool) []Edit {
 	return slices.DeleteFunc(slices.Clone(edits), func(e Edit) bool { return !keep(e) })
 }

@@ -165,10 +165,7 @@ func (e *evictedPods) count() string { return text.Count(e.pods, "running pod") 
 
 func (e *evictedPods) nameTaints() string {
 	names := slices.Sorted(maps.Keys(e.taints))
-	if rest := len(names) - taintsNamed; rest > 0 {
-		names = append(names[:taintsNamed], fmt.Sprintf("%d more", rest))
-	}
-	return text.OneOrMany(len(e.taints), "the taint ", "the taints ") + text.List(names)
+	return text.OneOrMany(len(e.taints), "the taint ", "the taints ") + text.Some(names, taintsNamed)
 }
 
 // nameWorkloads names those that would lose the most pods, and counts the rest.
@@ -177,7 +174,7 @@ func (e *evictedPods) nameWorkloads(most int) string {
 		return cmp.Or(cmp.Compare(e.workloads[b].pods, e.workloads[a].pods), cmp.Compare(a, b))
 	})
 	var parts []string
-	for _, name := range names[:min(most, len(names))] {
+	for _, name := range names {
 		count := e.workloads[name]
 		pods := text.Count(count.pods, "pod")
 		if count.delayed > 0 {
@@ -185,8 +182,5 @@ func (e *evictedPods) nameWorkloads(most int) string {
 		}
 		parts = append(parts, name+" ("+pods+")")
 	}
-	if rest := len(names) - most; rest > 0 {
-		parts = append(parts, text.Count(rest, "more workload"))
-	}
-	return text.List(parts)
+	return text.Some(parts, most)
 }

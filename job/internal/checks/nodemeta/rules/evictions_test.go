@@ -45,7 +45,7 @@ func TestTheLargestWorkloadsAreNamedAndTheRestCounted(t *testing.T) {
 		evicted.add(pod, []corev1.Taint{{Key: fmt.Sprint("t", i), Effect: corev1.TaintEffectNoExecute}}, false)
 	}
 	got := evicted.nameTaints() + ": " + evicted.nameWorkloads(2)
-	const want = "the taints t0:NoExecute, t1:NoExecute, t2:NoExecute and 2 more: DaemonSet net/d (2 pods), DaemonSet net/a (1 pod) and 2 more workloads"
+	const want = "the taints t0:NoExecute, t1:NoExecute, t2:NoExecute and 2 more: DaemonSet net/d (2 pods), DaemonSet net/a (1 pod) and 2 more"
 	if got != want {
 		t.Errorf("got %q", got)
 	}

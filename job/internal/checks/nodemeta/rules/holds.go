@@ -83,7 +83,7 @@ func (h Holds) otherWriters(key nodekey.Key) (names []string) {
 	return names
 }
 
-// SplitPendingTaint is [holds.split] for the removal of the pending taint. That taint
+// SplitPendingTaint is [Holds.Split] for the removal of the pending taint. That taint
 // stays while the node lacks something that may be meant to keep pods away.
 // restoreWaits says why a restore cannot be made yet, or is nil.
 func (h Holds) SplitPendingTaint(node *cluster.Node, heldKeys []HeldEdit, restoreWaits *check.Verdict) (edits []Edit, held []HeldEdit) {

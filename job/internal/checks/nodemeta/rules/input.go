@@ -1,3 +1,5 @@
+// Package rules decides what the policy wants of a node's keys, which of them it owns,
+// and what must wait. It knows nothing of how nodes are recorded.
 package rules
 
 import (

@@ -15,6 +15,7 @@ type Keys struct {
 	edited cluster.NodeEdits
 }
 
+// KeysOf returns the keys that the node has.
 func KeysOf(node *cluster.Node) Keys { return Keys{node: node} }
 
 // KeysAfter returns the keys as the edits will leave them.
@@ -25,6 +26,7 @@ func KeysAfter(node *cluster.Node, edits []Edit) Keys {
 	return Keys{node: node, edited: AsNodeEdits(edits)}
 }
 
+// AsNodeEdits returns the edits in the form that a patch takes.
 func AsNodeEdits(edits []Edit) cluster.NodeEdits {
 	changes := make(cluster.NodeEdits, len(edits))
 	for _, e := range edits {
@@ -67,11 +69,13 @@ func (k Keys) Lookup(key nodekey.Key) *string {
 	return nil
 }
 
+// Has reports whether the key is present.
 func (k Keys) Has(key nodekey.Key) bool {
 	_, present := k.get(key)
 	return present
 }
 
+// HoldsValue reports whether the key has that value.
 func (k Keys) HoldsValue(key nodekey.Key, value string) bool {
 	found, present := k.get(key)
 	return present && found == value

@@ -17,6 +17,7 @@ type Ownership struct {
 	Once []nodekey.Key `json:"once,omitempty"`
 }
 
+// SetClaim ends the claim on the key if c is nil.
 func (o *Ownership) SetClaim(key nodekey.Key, c *Claim) {
 	switch {
 	case c == nil:
@@ -28,12 +29,14 @@ func (o *Ownership) SetClaim(key nodekey.Key, c *Claim) {
 	}
 }
 
+// MarkOnce notes that a "once" rule has had its turn on the key.
 func (o *Ownership) MarkOnce(key nodekey.Key) {
 	if i, done := slices.BinarySearchFunc(o.Once, key, nodekey.Compare); !done {
 		o.Once = slices.Insert(o.Once, i, key)
 	}
 }
 
+// Clone returns a copy that may be changed.
 func (o *Ownership) Clone() Ownership {
 	return Ownership{Claims: maps.Clone(o.Claims), Once: slices.Clone(o.Once)}
 }
@@ -63,6 +66,7 @@ func WithoutHeld(desired []DesiredKey, held []HeldEdit) []DesiredKey {
 	return outcome
 }
 
+// OwnershipWithPatch is what policies own once the node has reached the outcome.
 func OwnershipWithPatch(before Ownership, outcome []DesiredKey) Ownership {
 	after := before.Clone()
 	for _, d := range outcome {
@@ -71,6 +75,7 @@ func OwnershipWithPatch(before Ownership, outcome []DesiredKey) Ownership {
 	return after
 }
 
+// OwnershipWithoutPatch takes in only the part of the outcome that needs no write.
 func OwnershipWithoutPatch(before Ownership, outcome []DesiredKey) Ownership {
 	alters := func(d DesiredKey) bool {
 		recorded := before.Claims[d.key]
