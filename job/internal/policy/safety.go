@@ -94,7 +94,7 @@ func (w selectorWriters) checkSelector(rule *Rule) error {
 }
 
 func (w selectorWriters) removerOf(key nodekey.Key) *Rule {
-	if w.neverExcluded(key) {
+	if len(w.removers) == 0 || w.neverExcluded(key) {
 		return nil
 	}
 	for _, rule := range w.removers {

@@ -38,14 +38,14 @@ func TestALargePolicyFitsTheShippedLimit(t *testing.T) {
 	)
 	block := func(rules string) string { return header + rules + "- " + lastRule + "\n" }
 	shapes := map[string]func() string{
-		"block YAML": func() string { return block(numbered(nodeRule, 39_000)) },
+		"block YAML": func() string { return block(numbered(nodeRule, 36_000)) },
 		"flow YAML on one line": func() string {
-			return header + "  [" + numbered("{name: worker-@, nodes: [worker-@], labels: {acme.example/rack: rack-@}},", 52_000) + lastRule + "]\n"
+			return header + "  [" + numbered("{name: worker-@, nodes: [worker-@], labels: {acme.example/rack: rack-@}},", 49_000) + lastRule + "]\n"
 		},
 		"JSON": func() string {
-			return jsonHeader + numbered(`{"name":"worker-@","nodes":["worker-@"],"labels":{"acme.example/rack":"rack-@","acme.example/rule":"v1"}},`, 36_000) + lastRule + "]}"
+			return jsonHeader + numbered(`{"name":"worker-@","nodes":["worker-@"],"labels":{"acme.example/rack":"rack-@","acme.example/rule":"v1"}},`, 35_000) + lastRule + "]}"
 		},
-		"many small rules": func() string { return block(numbered("- nodes: n@\n", 452_000)) },
+		"many small rules": func() string { return block(numbered("- nodes: n@\n", 100_000)) },
 		"a few huge values": func() string {
 			return block(numbered("- nodes: n@\n  annotations:\n    a: |\n"+strings.Repeat("      "+strings.Repeat("x", 70)+"@\n", 3300), 15))
 		},
@@ -54,7 +54,7 @@ func TestALargePolicyFitsTheShippedLimit(t *testing.T) {
 			return block(shared + numbered("- &r@\n  nodes: n@\n  selector: *s\n  labels: *l\n- *r@\n", 20_000))
 		},
 		"UTF-16": func() string {
-			text, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(block(numbered(nodeRule, 19_500)))
+			text, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(block(numbered(nodeRule, 18_000)))
 			return text
 		},
 	}

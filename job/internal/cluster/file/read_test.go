@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"strings"
 	"testing"
 
@@ -115,6 +116,7 @@ func TestEveryFormGivesTheSameObjects(t *testing.T) {
 		"comments in items":   strings.NewReplacer("    name: n1\n", "# name: n2\n    name: n1 # first\n      # old: x\n", "items:", "items: # all").Replace(listed),
 		"anchors and merges":  strings.NewReplacer("name: n1", "name: &node n1", "nodeName: n1", "nodeName: *node", "hostNetwork: true", "<<: {hostNetwork: true}").Replace(listed),
 		"flow without quotes": "{kind: List, items: [" + flowNode + ", " + flowPod + "]}",
+		"aliased items":       "all: &all\n" + nodeItem + podItem + "kind: List\nitems: *all\n",
 		"flow items":          listOf("List", "- "+flowNode+"\n- "+flowPod+"\n"),
 		"joined with marks":   "\uFEFF" + listOf("List", podItem) + "\uFEFF" + listed,
 		"typed lists":         nodeList + "---\n" + podList,
@@ -160,6 +162,7 @@ func TestBadFilesAreRefusedWithoutBeingQuoted(t *testing.T) {
 		{strings.Replace(listed, secret, "*"+secret, 1), "not valid YAML"},
 		{strings.Replace(listed, secret, "@"+secret, 1), "line 27: this is not valid YAML"},
 		{strings.Replace(listed, "name: p", "name: p\n    name: "+secret, 1), "line 18: this is not valid YAML"},
+		{"kind: List\nitems: " + secret, "line 2: this is not a list"},
 		{"a: &a\n  b: *a\n", "not valid YAML"},
 		{"a: &a " + strings.Repeat(secret, 1000) + "\nb: &b [" + strings.Repeat("*a,", 100) + "]\nc: [" + strings.Repeat("*b,", 100) + "]", "aliases expand"},
 		{"a\x00:\x00", "UTF-16 without a byte-order mark"},
@@ -189,6 +192,8 @@ func TestLargeYAMLIsRefusedWithoutBeingReadToItsEnd(t *testing.T) {
 
 func TestYAMLOfTheLargestSizeFitsTheShippedLimit(t *testing.T) {
 	capped.Run(t, capped.Limits{MemoryMiB: 256, CPUSeconds: 30}, func() {
+		// The collector does not know of the cap, which also counts the stacks of threads.
+		debug.SetMemoryLimit(150 << 20)
 		var items strings.Builder
 		pods := 0
 		for ; items.Len() < maxYAMLBytes-1000; pods++ {

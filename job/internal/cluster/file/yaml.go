@@ -2,6 +2,7 @@ package file
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -22,6 +23,8 @@ const (
 	// nodeBytes is what a value counts for beside its text, so that empty ones count too.
 	nodeBytes = 8
 )
+
+const nullTag = "!!null"
 
 var (
 	errBadYAML      = errors.New("this is not valid YAML, or the file is truncated" + remedy)
@@ -73,7 +76,7 @@ func syntaxError(parserErr error) error {
 // readYAMLDocument starts anew at each further apiVersion, because
 // two outputs of kubectl that were appended to one file have nothing between them.
 func (r *reader) readYAMLDocument(root *yaml.Node) error {
-	if root.Tag == "!!null" {
+	if root.Tag == nullTag {
 		return nil
 	}
 	if root.Kind != yaml.MappingNode {
@@ -105,7 +108,7 @@ func (r *reader) readYAMLObject(members []*yaml.Node) error {
 	var items *yaml.Node
 	for member := range slices.Chunk(members, 2) {
 		if member[0].Value == "items" && items == nil {
-			items = member[1]
+			items = cmp.Or(member[1].Alias, member[1])
 		} else {
 			rest.Content = append(rest.Content, member...)
 		}
@@ -120,6 +123,9 @@ func (r *reader) readYAMLObject(members []*yaml.Node) error {
 	// This says more than what is wrong with half an item.
 	if !strings.HasSuffix(jsoniter.Get(text, "kind").ToString(), "List") || jsoniter.Get(text, "items").LastError() == nil {
 		return errTruncated
+	}
+	if items.Kind != yaml.SequenceNode && items.Tag != nullTag {
+		return atLine(items.Line, errForeign)
 	}
 	for _, item := range items.Content {
 		if err := r.readYAMLItem(item); err != nil {
