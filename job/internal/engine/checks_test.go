@@ -24,6 +24,8 @@ type probe struct {
 
 func (p probe) Observe(ctx context.Context) error { return p.observe(ctx) }
 
+func (p probe) Record() {}
+
 func (p probe) Prepare() error { return nil }
 
 func (p probe) Apply(ctx context.Context) check.Result { return p.send(ctx) }
@@ -36,8 +38,13 @@ func (p probe) Plan() check.Plan {
 }
 
 func useProbe(s *checktest.Scene, build func(check.Handle) probe) {
+	useCheck(s, func(handle check.Handle) check.Check { return build(handle) })
+}
+
+// useCheck has later runs make this check in place of pod-ip.
+func useCheck(s *checktest.Scene, build func(check.Handle) check.Check) {
 	checks := func(settings config.Settings) []check.Definition {
-		return []check.Definition{{Name: report.CheckPodIP, New: func(w check.Handle) check.Check { return build(w) }}, nodemeta.Define(nodemeta.Options{Brake: settings.Brake})}
+		return []check.Definition{{Name: report.CheckPodIP, New: build}, nodemeta.Define(nodemeta.Options{Brake: settings.Brake})}
 	}
 	s.Main = cli.Program{Version: "test", DefineChecks: checks}.Main
 }

@@ -39,8 +39,7 @@ func (r *run) openSince(before []report.Finding) *sink.Open {
 		// The ledger's findings are those of runs that write, and not a dry run's to resolve.
 		return &sink.Open{Now: r.summary.finish().Findings}
 	}
-	previous := r.session.Notes.LastRun
-	return &sink.Open{Before: before, Now: r.session.Findings.All(), SentWithoutWorkloads: previous != nil && previous.Version == ""}
+	return &sink.Open{Before: before, Now: r.session.Findings.All()}
 }
 
 func (r *run) readOpenAlerts() {

@@ -45,7 +45,7 @@ type LastRun struct {
 	Counts       report.Counts   `json:"counts"`
 	PolicyDigest string          `json:"policyDigest,omitempty"`
 	Errors       []report.Notice `json:"errors,omitempty"`
-	// Cluster is its CLUSTER_NAME. The first release notes neither that nor its Version.
+	// Cluster is its CLUSTER_NAME.
 	Cluster string `json:"cluster,omitempty"`
 	Version string `json:"version,omitempty"`
 }
@@ -118,8 +118,8 @@ func notesOn(lease *coordinationv1.Lease) *Notes {
 	if json.Unmarshal([]byte(lease.Annotations[notesAnnotation]), notes) != nil || notes.Stamps == nil || notes.Counts == nil {
 		return NoNotes()
 	}
-	// The first release stamps neither its runs nor their digests.
-	if last := notes.LastRun; last != nil && !last.At.Equal(notes.Stamps[runStamp]) {
+	// Notes may have been stored without a stamp of their last run.
+	if last := notes.LastRun; last != nil && notes.Stamps[runStamp].IsZero() {
 		notes.Stamps[runStamp] = last.At
 		if last.PolicyDigest != "" {
 			notes.Stamps.SetDigest(last.PolicyDigest, last.At)

@@ -24,7 +24,7 @@ type Progress struct {
 	Failed bool `json:"failed,omitempty"`
 }
 
-// progressOn falls back on the last run, since the first release notes no progress.
+// progressOn is that of the last run, if no holder has left any.
 func progressOn(lease *coordinationv1.Lease) (progress Progress, unfinished bool) {
 	progress.At = lease.CreationTimestamp.Time
 	last := notesOn(lease).LastRun
@@ -33,9 +33,6 @@ func progressOn(lease *coordinationv1.Lease) (progress Progress, unfinished bool
 	}
 	var noted Progress
 	if json.Unmarshal([]byte(lease.Annotations[progressAnnotation]), &noted) != nil {
-		return progress, false
-	}
-	if last != nil && noted.At.Before(last.At) { // the first release has run since, and left it there
 		return progress, false
 	}
 	return noted, true

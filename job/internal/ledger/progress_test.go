@@ -23,10 +23,4 @@ func TestRunsThatNeverFinishShareOneCount(t *testing.T) {
 
 	writeProgress(lease, nil)
 	take(start.Add(time.Hour), start.Add(time.Hour))
-
-	// The first release finishes a run, and leaves the annotation alone.
-	notes := NoNotes()
-	notes.LastRun = &LastRun{At: start.Add(2 * time.Hour)}
-	notes.writeTo(lease)
-	take(start.Add(3*time.Hour), start.Add(3*time.Hour))
 }

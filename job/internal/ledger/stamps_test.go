@@ -41,11 +41,11 @@ func TestAStampIsJudgedByTwoReadings(t *testing.T) {
 	}
 }
 
-func TestTheFirstReleasesLastRunCountsAsAStamp(t *testing.T) {
+func TestALastRunWithoutAStampGetsOne(t *testing.T) {
 	t.Parallel()
 	lease := &coordinationv1.Lease{}
 	lease.Annotations = map[string]string{notesAnnotation: `{"lastRun": {"at": "2026-06-01T00:00:00Z", "policyDigest": "new"},
-		"stamps": {"run": "2026-01-01T00:00:00Z", "latest-digest/old": "2026-01-01T00:00:00Z"}}`}
+		"stamps": {"check/pod-ip": "2026-06-01T00:00:00Z"}}`}
 	stamps := notesOn(lease).Stamps
 	digest, at := stamps.LatestDigest()
 	if digest != "new" || at.Month() != time.June || !stamps.Clock(time.Now()).Previous.Equal(at) {

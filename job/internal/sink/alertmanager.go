@@ -132,12 +132,8 @@ func alertsOf(news News) (alerts []alert) {
 	if news.Open == nil {
 		return alerts
 	}
-	alerts = append(alerts, news.findingAlerts(news.Open.Now, maxRoutes)...)
-	routesBefore := maxRoutes
-	if news.Open.SentWithoutWorkloads {
-		routesBefore = 0
-	}
-	for _, earlier := range news.findingAlerts(news.Open.Before, routesBefore) {
+	alerts = append(alerts, news.findingAlerts(news.Open.Now)...)
+	for _, earlier := range news.findingAlerts(news.Open.Before) {
 		if !slices.ContainsFunc(alerts, func(a alert) bool { return a.Labels == earlier.Labels }) {
 			earlier.resolve(news.Now)
 			alerts = append(alerts, earlier)
@@ -182,7 +178,7 @@ func (n News) alertFor(f report.Finding) (name alertName, state string) {
 }
 
 // oldestRoutes picks by age, so that a further workload never takes the labels of an alert that fires.
-func (n News) oldestRoutes(findings []report.Finding, limit int) map[route]bool {
+func (n News) oldestRoutes(findings []report.Finding) map[route]bool {
 	byAge := make([]*report.Finding, len(findings))
 	for i := range findings {
 		byAge[i] = &findings[i]
@@ -190,15 +186,15 @@ func (n News) oldestRoutes(findings []report.Finding, limit int) map[route]bool 
 	slices.SortStableFunc(byAge, func(a, b *report.Finding) int { return a.Since.Compare(b.Since) })
 	routes := map[route]bool{}
 	for _, f := range byAge {
-		if name, _ := n.alertFor(*f); name != "" && f.Namespace != "" && len(routes) < limit {
+		if name, _ := n.alertFor(*f); name != "" && f.Namespace != "" && len(routes) < maxRoutes {
 			routes[routeOf(*f)] = true
 		}
 	}
 	return routes
 }
 
-func (n News) findingAlerts(findings []report.Finding, routeLimit int) (alerts []alert) {
-	routes := n.oldestRoutes(findings, routeLimit)
+func (n News) findingAlerts(findings []report.Finding) (alerts []alert) {
+	routes := n.oldestRoutes(findings)
 	var order []alertLabels
 	members := map[alertLabels][]*report.Finding{}
 	for i, f := range findings {

@@ -72,8 +72,6 @@ func (n News) printable() News {
 // Open holds the open findings of the whole cluster, before and after a run that may have checked only some.
 type Open struct {
 	Before, Now []report.Finding
-	// SentWithoutWorkloads is set if the first release sent the alerts for Before, and so without a namespace or a workload.
-	SentWithoutWorkloads bool
 }
 
 // destination is one sink, or one replica of it.

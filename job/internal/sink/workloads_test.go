@@ -55,18 +55,6 @@ func TestTheNewestWorkloadsBeyondTheLimitShareAnAlert(t *testing.T) {
 	expect(t, "objects", alerts[0].Annotations["description"], "Pod apps/p0 on n1: it is stale\nPod apps/p1 on n1: it is stale")
 }
 
-func TestTheFirstReleasesAlertIsResolvedAsItsSuccessorFires(t *testing.T) {
-	t.Parallel()
-	news := blockedRoll(1)
-	news.Open.Before = []report.Finding{finding("p0", report.OutcomeManual)}
-	news.Open.SentWithoutWorkloads = true
-	firing := map[string]bool{}
-	for _, a := range postAlerts(t, news)[2:] {
-		firing[a.Labels["namespace"]+"/"+a.Labels["workload"]] = a.EndsAt.After(now)
-	}
-	expect(t, "firing", firing, map[string]bool{"apps/node-exporter": true, "/": false})
-}
-
 func TestSlackHasOneLineForAWorkloadOfManyPods(t *testing.T) {
 	t.Parallel()
 	expect(t, "text", slackText(t, blockedRoll(18)), "nodemend prod: attention, 0 fixed, 18 open\napps/"+blockedLine)

@@ -8,6 +8,7 @@ import (
 	"errors"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
@@ -100,6 +101,10 @@ type routeCheck struct {
 	services   map[name]*service
 	namespaces map[name]*namespace
 	proxies    []*proxyService
+
+	// Record fills in these. desired holds every route, oldest first.
+	desired []*desiredRoute
+	byUID   map[types.UID]*desiredRoute
 }
 
 // Observe fails if any read does: a failed list is not an empty one.
@@ -146,5 +151,3 @@ func listInto[T any, P interface {
 func newFinding(object cluster.Ref, code report.Code, message string) report.Finding {
 	return check.About(object, report.CheckNetbirdRoutes, code, "", message)
 }
-
-func (c *routeCheck) Record() {}

@@ -9,25 +9,25 @@ import (
 	"github.com/nodemend/nodemend/report"
 )
 
-func (p *planner) proxyAt(domain string) *proxyService {
-	if i := slices.IndexFunc(p.proxies, func(s *proxyService) bool { return strings.EqualFold(s.Domain, domain) }); i >= 0 {
-		return p.proxies[i]
+func (c *routeCheck) proxyAt(domain string) *proxyService {
+	if i := slices.IndexFunc(c.proxies, func(s *proxyService) bool { return strings.EqualFold(s.Domain, domain) }); i >= 0 {
+		return c.proxies[i]
 	}
 	return nil
 }
 
 // ownedProxyAt returns the service at the domain if the ledger shows that nodemend owns it, or else nil.
-func (p *planner) ownedProxyAt(domain string) *proxyService {
-	if live := p.proxyAt(domain); live != nil && p.owned.byDomain[domain].matches(live) {
+func (c *routeCheck) ownedProxyAt(domain string) *proxyService {
+	if live := c.proxyAt(domain); live != nil && c.owned.byDomain[domain].matches(live) {
 		return live
 	}
 	return nil
 }
 
 // serviceOf returns the record's service under whatever domain, or nil if it is gone.
-func (p *planner) serviceOf(record proxyRecord) *proxyService {
-	if i := slices.IndexFunc(p.proxies, record.identifies); i >= 0 {
-		return p.proxies[i]
+func (c *routeCheck) serviceOf(record proxyRecord) *proxyService {
+	if i := slices.IndexFunc(c.proxies, record.identifies); i >= 0 {
+		return c.proxies[i]
 	}
 	return nil
 }
@@ -41,37 +41,37 @@ func (c *routeCheck) forget(record proxyRecord) {
 
 // mayAdopt reports whether an administrator has listed the service, or it is the route's own under a new domain.
 // A route's author cannot ask for any other.
-func (p *planner) mayAdopt(live *proxyService, d *desiredRoute) bool {
+func (c *routeCheck) mayAdopt(live *proxyService, d *desiredRoute) bool {
 	isRoutes := func(record proxyRecord) bool { return record.RouteUID == d.Metadata.UID && record.identifies(live) }
-	return slices.Contains(p.adoptIDs, live.ID) || slices.ContainsFunc(p.owned.all(), isRoutes)
+	return slices.Contains(c.adoptIDs, live.ID) || slices.ContainsFunc(c.owned.all(), isRoutes)
 }
 
 // adopt takes over the services at the route's hostnames that it may.
-func (p *planner) adopt(d *desiredRoute) {
+func (c *routeCheck) adopt(d *desiredRoute) {
 	hostnames := d.hostnames
 	if d.terminating() && hasFinalizer(d.route) {
 		hostnames = d.Spec.Hostnames
 	}
 	for _, domain := range hostnames {
-		live := p.proxyAt(domain)
-		if live == nil || p.reportOnly != nil || p.ownedProxyAt(domain) != nil || !p.mayAdopt(live, d) {
+		live := c.proxyAt(domain)
+		if live == nil || c.reportOnly != nil || c.ownedProxyAt(domain) != nil || !c.mayAdopt(live, d) {
 			continue
 		}
-		owner, recorded := p.owned.byDomain[domain]
-		if recorded && (owner.RouteUID != d.Metadata.UID || p.serviceOf(owner) != nil) {
+		owner, recorded := c.owned.byDomain[domain]
+		if recorded && (owner.RouteUID != d.Metadata.UID || c.serviceOf(owner) != nil) {
 			continue
 		}
-		if d.terminating() && !p.servesRoute(live, d) {
+		if d.terminating() && !c.servesRoute(live, d) {
 			continue
 		}
 		// If the ledger is full, the service stays foreign and is reported.
-		_ = p.owned.put(proxyRecord{Domain: domain, Route: d.id(), RouteUID: d.Metadata.UID, ID: live.ID})
+		_ = c.owned.put(proxyRecord{Domain: domain, Route: d.id(), RouteUID: d.Metadata.UID, ID: live.ID})
 	}
 }
 
 // servesRoute reports whether the service targets a NetworkResource that the route owns or names.
-func (p *planner) servesRoute(live *proxyService, d *desiredRoute) bool {
-	for _, resource := range p.resources {
+func (c *routeCheck) servesRoute(live *proxyService, d *desiredRoute) bool {
+	for _, resource := range c.resources {
 		key := resource.exposure().service
 		usesResource := func(r rule) bool {
 			return slices.ContainsFunc(r.BackendRefs, func(b reference) bool { return b.Name == key.Name })
@@ -85,14 +85,14 @@ func (p *planner) servesRoute(live *proxyService, d *desiredRoute) bool {
 }
 
 // heldByForeignService keeps a terminating route while the operator's service still publishes it.
-func (p *planner) heldByForeignService(d *desiredRoute) *hold {
+func (c *routeCheck) heldByForeignService(d *desiredRoute) *hold {
 	for _, domain := range d.Spec.Hostnames {
-		live := p.proxyAt(domain)
-		if live == nil || p.ownedProxyAt(domain) != nil {
+		live := c.proxyAt(domain)
+		if live == nil || c.ownedProxyAt(domain) != nil {
 			continue
 		}
 		// The operator names a service after its domain.
-		if hasFinalizer(d.route) && live.Name == live.Domain && p.servesRoute(live, d) {
+		if hasFinalizer(d.route) && live.Name == live.Domain && c.servesRoute(live, d) {
 			return &hold{check.Manual(report.ReasonNotOurs, "delete that service in NetBird, or list its id in NETBIRD_ADOPT"),
 				fmt.Sprintf("it is being deleted, but proxy service %s, which nodemend did not make, still publishes it as %s", live.ID, domain)}
 		}

@@ -14,9 +14,6 @@ import (
 type planner struct {
 	*routeCheck
 	check.Plan
-	// desired holds every route, oldest first.
-	desired []*desiredRoute
-	byUID   map[types.UID]*desiredRoute
 	// finalizerFixes holds the fix that gives a route its finalizer, which must be there before it is published.
 	finalizerFixes map[types.UID][]*check.Fix
 	// detachFixes holds the fix that takes a proxy service off its present targets, by deleting or updating it.
@@ -30,29 +27,19 @@ func (c *routeCheck) Plan() check.Plan {
 	}
 	p := &planner{
 		routeCheck:     c,
-		desired:        c.desiredRoutes(),
-		byUID:          map[types.UID]*desiredRoute{},
 		finalizerFixes: map[types.UID][]*check.Fix{},
 		detachFixes:    map[*proxyService]*check.Fix{},
 		cleanUps:       cleanUps{},
 	}
 	for _, b := range c.broken {
 		p.Hold(check.Manual(report.ReasonInvalid, "correct the object; until then what depends on it stays as it is"), newFinding(b.Ref, codeRouteHeld, b.Err.Error()))
-		// A route that cannot be decoded counts as held, so that nothing of it is cleaned up.
-		p.byUID[b.Ref.UID] = &desiredRoute{route: &route{}, held: &hold{}}
 	}
 	for _, d := range p.desired {
-		p.byUID[d.Metadata.UID] = d
-		p.adopt(d)
-		if d.held == nil && d.terminating() {
-			d.held = p.heldByForeignService(d)
-		}
 		if d.held != nil {
 			p.Hold(d.held.Verdict, newFinding(d.as(httpRoutes), codeRouteHeld, d.held.why))
 		}
 		p.addFinalizer(d)
 	}
-	p.noteProtection()
 	for _, step := range cleanUpOrder {
 		step(p)
 	}

@@ -17,14 +17,11 @@ func (p *planner) deleteUnwantedProxies() {
 	for _, record := range p.owned.all() {
 		object := httpRoutes.Named(record.Route.Namespace, record.Route.Name).WithUID(record.RouteUID)
 		switch live := p.serviceOf(record); {
-		case live != nil && !record.matches(live) && p.ownedProxyAt(live.Domain) == live: // it was adopted under its new domain
-			p.forget(record)
+		case p.isDoneWith(record): // it stays as the only memory of a protection
 		case live != nil && !record.matches(live):
 			verdict := check.Manual(report.ReasonNotOurs, "in NetBird, give it its old domain back or delete it; to keep the new domain, make that the route's hostname")
 			p.Hold(verdict, newFinding(object, codeProxyRenamed, fmt.Sprintf("proxy service %s was made for %s, and now publishes the route as %s", live.ID, record.Domain, live.Domain)))
 		case p.isWanted(record):
-		case live == nil:
-			p.forget(record)
 		default:
 			finding := newFinding(object, codeProxyLeftOver, record.Domain+" is still published, but the route no longer asks for it")
 			fix := p.add("Unpublished", object, finding, &deleteProxyStep{check: p.routeCheck, record: record})
@@ -35,8 +32,8 @@ func (p *planner) deleteUnwantedProxies() {
 }
 
 // isWanted reports whether a record's route still asks for its hostname. A held route keeps all that it has, unless it is being deleted.
-func (p *planner) isWanted(record proxyRecord) bool {
-	d := p.byUID[record.RouteUID]
+func (c *routeCheck) isWanted(record proxyRecord) bool {
+	d := c.byUID[record.RouteUID]
 	if d == nil {
 		return false
 	}

@@ -92,24 +92,24 @@ func (p *protections) cover(d *desiredRoute) bool {
 }
 
 // noteProtection brings the services' records and the marks up to what NetBird shows.
-func (p *planner) noteProtection() {
-	for _, record := range p.owned.all() {
-		live := p.serviceOf(record)
+func (c *routeCheck) noteProtection() {
+	for _, record := range c.owned.all() {
+		live := c.serviceOf(record)
 		if live != nil {
 			record = record.refreshed(live)
-			_ = p.owned.put(record) // if the ledger is full, the marker still identifies the service
+			_ = c.owned.put(record) // if the ledger is full, the marker still identifies the service
 		}
 		if live != nil || record.Protected {
-			p.protections.see(record.Domain, record.Route, record.Protected)
+			c.protections.see(record.Domain, record.Route, record.Protected)
 		}
 	}
 	// A service of someone else counts too, since deleting it is how a hostname is freed for nodemend.
-	for _, d := range p.desired {
+	for _, d := range c.desired {
 		for _, domain := range d.Spec.Hostnames {
-			if live := p.proxyAt(domain); live != nil && live.protected() {
-				p.protections.see(domain, d.id(), true)
+			if live := c.proxyAt(domain); live != nil && live.protected() {
+				c.protections.see(domain, d.id(), true)
 			}
 		}
 	}
-	p.protections.store(p.clock)
+	c.protections.store(c.clock)
 }

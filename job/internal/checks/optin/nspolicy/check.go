@@ -58,4 +58,5 @@ func needs(options Options) (all cluster.Permissions) {
 	)
 }
 
+// Record has nothing to do: this check's records are on the Namespaces.
 func (c *policyCheck) Record() {}

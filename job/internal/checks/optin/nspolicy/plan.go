@@ -16,7 +16,7 @@ func (c *policyCheck) Plan() check.Plan {
 	if c.noPolicyCRD {
 		return check.Plan{Waiting: "the CRD virtualclusterpolicies.k3k.io is not installed, or does not serve " + policies.Version}
 	}
-	p := check.Plan{Warnings: c.warnings}
+	p := check.Plan{Warnings: slices.Clone(c.warnings)}
 	for _, b := range c.broken {
 		p.Hold(check.Manual(report.ReasonInvalid, "correct the object; until then nodemend leaves it, and all that depends on it, as it is"),
 			newFinding(b.Ref, codeUndecodable, b.Err.Error()))

@@ -51,7 +51,10 @@ type tenantCheck struct {
 	broken    []cluster.Broken
 	pods      podSummary
 
+	// Record fills in these.
 	members memberships
+	// invalid are the findings on Tenants and entries that must not be recorded.
+	invalid []report.Finding
 	// blocked holds the names of the Tenants that, with their labels, must not be written.
 	blocked      map[string]bool
 	missingNodes *missingNodes
@@ -78,18 +81,26 @@ func (c *tenantCheck) Observe(ctx context.Context) (err error) {
 	return err
 }
 
-func (c *tenantCheck) Plan() (p check.Plan) {
+func (c *tenantCheck) Record() {
 	if c.crdAbsent {
-		return check.Plan{Waiting: "the cluster has no CustomResourceDefinition tenants.jovik31.dev; install TenantCNI, or turn this check off"}
+		return
 	}
 	c.useRecordedSettings()
 	c.members = membershipsOf(c.tenants)
 	c.missingNodes = trackMissingNodes(c.ledger, c.tenants, c.nodes, c.clock)
-	p.Findings, c.blocked = blockingFindings(c.tenants, c.broken)
-	p.Findings = append(p.Findings, c.findEarlierEntries()...)
-
+	c.invalid, c.blocked = blockingFindings(c.tenants, c.broken)
+	c.invalid = append(c.invalid, c.findEarlierEntries()...)
 	for _, t := range c.tenants {
 		c.recordSettings(t)
+	}
+}
+
+func (c *tenantCheck) Plan() (p check.Plan) {
+	if c.crdAbsent {
+		return check.Plan{Waiting: "the cluster has no CustomResourceDefinition tenants.jovik31.dev; install TenantCNI, or turn this check off"}
+	}
+	p.Findings = slices.Clone(c.invalid)
+	for _, t := range c.tenants {
 		p.Findings = append(p.Findings, nameFindings(t)...)
 		p.Findings = append(p.Findings, c.incompleteFindings(t)...)
 		edits := c.planEdits(t)
@@ -109,5 +120,3 @@ func (c *tenantCheck) Plan() (p check.Plan) {
 func (c *tenantCheck) isUnreadable(tenantName string) bool {
 	return slices.ContainsFunc(c.broken, func(b cluster.Broken) bool { return b.Ref.Name == tenantName })
 }
-
-func (c *tenantCheck) Record() {}
