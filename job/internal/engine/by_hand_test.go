@@ -48,6 +48,7 @@ func TestAFindingLapsesOnceNoRunSelectsItsPod(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := checktest.New(t, checktest.NodeAt("n1", "10.0.0.2"), bareStalePod("other"))
+			s.Enable(report.CheckPodIP)
 			if !byJob {
 				s.Intercept(nil) // a run through the proxy shows no token
 			}

@@ -10,36 +10,39 @@ import (
 
 	"github.com/nodemend/nodemend/deploy/lab"
 	"github.com/nodemend/nodemend/job"
+	"github.com/nodemend/nodemend/job/internal/parallel"
 	"github.com/nodemend/nodemend/job/internal/testing/checktest"
 	"github.com/nodemend/nodemend/report"
 )
 
 // settle stands for the shipped 90 s.
-const settle = 900 * time.Millisecond
+// settle is the default of SETTLE.
+const settle = 90 * time.Second
 
 // beforeALateMove is a maintenance Job's view of a node that has moved, but is yet to say so.
 func beforeALateMove(t *testing.T) *checktest.Scene {
 	t.Helper()
 	s := checktest.New(t, checktest.NodeAt("n1", "10.0.0.1"), checktest.PodAt("p", "10.0.0.1"))
 	s.StartKubelet(lab.Behaviour{})
-	s.Flags = append(s.Flags, "--until-clean", "--fail-on-drift", "--settle="+settle.String())
+	s.Clock = &checktest.SkippingClock{}
+	s.Flags = append(s.Flags, "--until-clean", "--fail-on-drift", "--timeout=5m", "--checks=pod-ip,node-metadata")
 	return s
 }
 
 // midway gives one list of nodes to the fault: the first that comes half a SETTLE after the run's first.
 // The function that it returns tells how long ago that was.
 func midway(s *checktest.Scene, fault lab.Fault) (ago func() time.Duration) {
-	firstList := sync.OnceValue(time.Now)
+	firstList := sync.OnceValue(s.Clock.Now)
 	var happened atomic.Pointer[time.Time]
 	s.Intercept(checktest.On(http.MethodGet, "/nodes", func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		now := time.Now()
+		now := s.Clock.Now()
 		if now.Sub(firstList()) < settle/2 || !happened.CompareAndSwap(nil, &now) {
 			next.ServeHTTP(w, r)
 			return
 		}
 		fault(w, r, next)
 	}))
-	return func() time.Duration { return time.Since(*happened.Load()) }
+	return func() time.Duration { return s.Clock.Now().Sub(*happened.Load()) }
 }
 
 func after(act func()) lab.Fault {
@@ -114,7 +117,9 @@ func TestAWaitThatIsCutOffIsPending(t *testing.T) {
 	}
 	t.Run("by the timeout", func(t *testing.T) {
 		t.Parallel()
-		wantPending(beforeALateMove(t).Run("--settle=2999ms", "--timeout=3s"))
+		s := beforeALateMove(t)
+		s.Clock = parallel.SystemClock{} // a deadline goes by real time
+		wantPending(s.Run("--settle=1999ms", "--timeout=2s"))
 	})
 	t.Run("by a pause", func(t *testing.T) {
 		t.Parallel()

@@ -133,11 +133,11 @@ func TestARefusedEventFailsNoFix(t *testing.T) {
 func TestAFailedListStopsOnlyItsCheck(t *testing.T) {
 	t.Parallel()
 	s := checktest.NewWithStalePod(t)
-	s.Must(s.Cluster.Revoke(s.Context(), lab.BindingPodIP))
-	s.Must(s.Cluster.Revoke(s.Context(), lab.BindingBrakePods))
+	s.Intercept(checktest.On(http.MethodGet, "/pods", lab.Refuse(http.StatusForbidden)))
 	r := s.Run(s.Policy(checktest.GoldRule)).Want(report.StatusFailed, checktest.DriftFixed).WantExit(job.ExitFailed).WantNotice(report.NoticeForbidden, "list pods")
 	checktest.WantEqual(t, "checks", r.Checks, map[report.CheckName]report.CheckResult{
 		report.CheckPodIP: {State: report.StateFailed}, report.CheckNodeMetadata: {State: report.StateRan, Found: 1},
+		report.CheckNodeAddress: {State: report.StateFailed},
 	})
 }
 

@@ -11,12 +11,14 @@ import (
 // longestRealWait leaves polling as it is, so that the simulated kubelet and the test keep up with a run.
 const longestRealWait = 300 * time.Millisecond
 
-// skippingClock is the clock of one run. It cuts a long wait short, and then shows that all of it has passed.
-type skippingClock struct{ skipped atomic.Int64 }
+// SkippingClock cuts a long wait short, and then shows that all of it has passed.
+type SkippingClock struct{ skipped atomic.Int64 }
 
-func (c *skippingClock) Now() time.Time { return time.Now().Add(time.Duration(c.skipped.Load())) }
+// Now implements [parallel.Clock].
+func (c *SkippingClock) Now() time.Time { return time.Now().Add(time.Duration(c.skipped.Load())) }
 
-func (c *skippingClock) Sleep(ctx context.Context, d time.Duration) bool {
+// Sleep implements [parallel.Clock].
+func (c *SkippingClock) Sleep(ctx context.Context, d time.Duration) bool {
 	if d <= longestRealWait {
 		return parallel.Sleep(ctx, d)
 	}

@@ -2,6 +2,7 @@ package checktest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"slices"
 	"testing"
@@ -33,7 +34,8 @@ func (s *Scene) Command(args ...string) Output {
 // Invoke runs nodemend without collecting its requests, so several may run at once.
 func (s *Scene) Invoke(ctx context.Context, args ...string) Output {
 	var stdout, stderr bytes.Buffer
-	exit := s.Main(parallel.WithClock(ctx, &skippingClock{}), slices.Concat(s.Flags, args), &stdout, &stderr)
+	clock := cmp.Or[parallel.Clock](s.Clock, &SkippingClock{})
+	exit := s.Main(parallel.WithClock(ctx, clock), slices.Concat(s.Flags, args), &stdout, &stderr)
 	return Output{Exit: exit, Stdout: stdout.String(), Stderr: stderr.String()}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/nodemend/nodemend/deploy/lab"
 	"github.com/nodemend/nodemend/deploy/lab/labtest"
 	"github.com/nodemend/nodemend/job"
+	"github.com/nodemend/nodemend/job/internal/parallel"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -24,6 +25,8 @@ type Scene struct {
 	Main MainFunc
 	// Flags go before those of each run.
 	Flags []string
+	// Clock is what runs wait by. If it is nil, each gets a [SkippingClock] of its own.
+	Clock parallel.Clock
 
 	proxy *lab.Proxy
 }
