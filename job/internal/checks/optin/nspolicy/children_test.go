@@ -98,6 +98,7 @@ func TestK3kPodRanges(t *testing.T) {
 	s.wantBlocks("0.0.0.0/0 10.42.0.0/16")
 
 	s.remove("/api/v1/nodes")
+	s.Run().Want(report.StatusClean) // records that the nodes are gone
 	s.wantIdle(report.StatusClean).WantNotice("pods-not-isolated")
 	s.wantBlocks("0.0.0.0/0 10.42.0.0/16")
 }
