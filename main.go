@@ -7,9 +7,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
-	"runtime"
 	"runtime/debug"
-	"runtime/metrics"
 	"syscall"
 
 	"github.com/go-logr/logr"
@@ -17,6 +15,9 @@ import (
 
 	"github.com/nodemend/nodemend/job"
 )
+
+// gcPercent is how far the heap may grow between collections. Go's 100 would take a run at 5,000 nodes past 64 MiB.
+const gcPercent = 30
 
 func main() {
 	// A closed pipe must not kill a run that holds the Lease.
@@ -26,29 +27,10 @@ func main() {
 	// So would those of net/http, which also quote what a server sent, and so perhaps a secret URL.
 	log.SetOutput(io.Discard)
 	if os.Getenv("GOGC") == "" {
-		paceCollector()
+		debug.SetGCPercent(gcPercent)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	code := job.Main(ctx, os.Args[1:], os.Stdout, os.Stderr)
 	stop()
 	os.Exit(code)
-}
-
-// paceCollector sets how far the heap may grow until the next collection, and does so again after each.
-func paceCollector() {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	debug.SetGCPercent(growthPercent(live[0].Value.Uint64()))
-	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollector() }, struct{}{})
-}
-
-// growthPercent replaces Go's fixed 100, which collects a small heap too often and lets a large
-// one double. A small heap may grow to smallHeap, and a large one by 15%.
-func growthPercent(live uint64) int {
-	const (
-		smallHeap = 25 << 20
-		// Go takes a heap to be at least this large.
-		leastHeap = 4 << 20
-	)
-	return max(15, int(100*smallHeap/max(live, leastHeap))-100)
 }

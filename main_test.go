@@ -288,12 +288,3 @@ func TestCommandsThatNeedNoCluster(t *testing.T) {
 		}
 	}
 }
-
-func TestASmallHeapGrowsToAFixedSizeAndALargeOneByLittle(t *testing.T) {
-	t.Parallel()
-	for liveMiB, want := range map[uint64]int{0: 525, 4: 525, 10: 150, 20: 25, 23: 15, 200: 15} {
-		if got := growthPercent(liveMiB << 20); got != want {
-			t.Errorf("with %d MiB live, the heap may grow by %d%%, want %d%%", liveMiB, got, want)
-		}
-	}
-}

@@ -23,10 +23,11 @@ const (
 
 // Main does what the arguments and the NODEMEND_ variables ask, and returns the exit
 // code. args leaves out the program's name. When ctx ends, a run stops fixing and reports.
+// With no command and a terminal as stdout, it prints the help.
 // In a process that was called as kubectl-nodemend, --installed is the default.
 //
 // A run never waits for stdout or stderr while it holds the Lease. After that it waits for
-// stdout until its time is up, and other commands until ctx ends. So Main may return while a Write
+// them until its time is up, and other commands until ctx ends. So Main may return while a Write
 // is still blocked. It leaves the process's own loggers, those of packages log and klog, as they are.
 func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	program := cli.Program{Version: currentVersion(), DefineChecks: defineChecks, TerminationLog: "/dev/termination-log"}

@@ -31,7 +31,7 @@ func publicNames(t *testing.T) map[string][]string {
 	source, sinks := checktest.ReadAll(t, "../report/*.go", "internal/checks/*/*.go", "internal/checks/*/*/*.go"), checktest.ReadAll(t, "internal/sink/*.go")
 	names := map[string][]string{
 		"setting": config.Names(),
-		"flag":    found(`(?m)^  (?:-\w, )?(--[\w-]+)`, allHelp(t)),
+		"flag":    found(`(?m)^  (?:-\w,|   ) (--[\w-]+)`, allHelp(t)),
 		"check":   found(`CheckName += "(.+)"`, source),
 		"code":    found(`Code += "(.+)"`, source),
 		"reason":  found(`Reason += "(.+)"`, source),

@@ -58,59 +58,36 @@ func (p Program) Main(ctx context.Context, args []string, stdout, stderr io.Writ
 	}
 }
 
-// dispatch lets cobra find the command, and serve help and completion. cobra never parses the
-// flags of a real command, since it would stop at the first mistake: [config.Load] does that.
 func (p Program) dispatch(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if p.isCalled(completerName) {
 		args = slices.Concat([]string{cobra.ShellCompRequestCmd}, args)
 	}
-	if p.isPlugin() && len(args) == 0 {
-		args = []string{helpCommand.name}
-	}
-	inv := newInvocation(p, args, stdout, stderr)
-	inv.clock = parallel.ClockOf(ctx)
-	output := newStandardOutput(ctx, stdout, inv.stderr)
-	inv.stdout = output
-	defer output.raw.finishLog()
-	if inv.wouldRunUnasked() {
+	inv := newInvocation(ctx, p, args, stdout, stderr)
+	defer inv.streams.endLog()
+
+	input, words := inv.input, inv.input.Args
+	switch {
+	case asksForCompletion(args):
+		return inv.complete()
+	case input.Help:
+		return inv.execute(ctx, helpCommand, words)
+	case input.Version:
+		return inv.execute(ctx, versionCommand, nil)
+	case len(words) > 0:
+		if i := slices.Index(CommandNames(), words[0]); i >= 0 {
+			return inv.execute(ctx, commands()[i], words[1:])
+		}
+	case isTerminal(stdout) && !input.Unparsed, p.isPlugin() && len(args) == 0:
+		return inv.execute(ctx, helpCommand, nil)
+	case p.isPlugin() && !input.DryRun && !input.Unparsed:
+		// People try a plugin out with "kubectl nodemend --context prod", which must evict nothing.
 		_, _ = fmt.Fprintln(inv.stderr, "nodemend: name a command, such as plan or run; see kubectl nodemend --help")
 		return ExitBadInput
 	}
-	exitCode := ExitOK
-	var flagsToComplete []config.Flag
-	if asksForCompletion(args) {
-		flagsToComplete = config.Flags(p.checkNames())
-	}
-	root := newRoot(flagsToComplete, func(cmd command, operands []string) { exitCode = inv.execute(ctx, cmd, operands) })
-	root.SetOut(inv.stdout)
-	root.SetErr(inv.stderr)
-	root.SetArgs(cobraArgs(args, inv.input))
-	if err := root.Execute(); err != nil {
-		_, _ = fmt.Fprintln(inv.stderr, "nodemend:", err)
-		return ExitBadInput
-	}
-	return exitCode
-}
-
-// asksForCompletion reports whether the caller is a shell's completion script.
-func asksForCompletion(args []string) bool {
-	return len(args) > 0 && (args[0] == cobra.ShellCompRequestCmd || args[0] == cobra.ShellCompNoDescRequestCmd)
-}
-
-// cobraArgs is the command line without its flags. After "--", cobra takes all for operands.
-func cobraArgs(args []string, input config.Loaded) []string {
-	words := input.Args
-	switch {
-	case asksForCompletion(args):
-		return args
-	case input.Help:
-		return slices.Concat([]string{"help", "--"}, words)
-	case input.Version:
-		return []string{"version"}
-	case len(words) > 0 && slices.Contains(CommandNames(), words[0]):
-		return slices.Concat(words[:1], []string{"--"}, words[1:])
-	}
-	return slices.Concat([]string{"--"}, words)
+	// An unknown command is reported by a run too: a CronJob with a mistyped argument must still feed its alerting.
+	unnamed := runCommand
+	unnamed.name = ""
+	return inv.execute(ctx, unnamed, words)
 }
 
 func (p Program) checkNames() (names []report.CheckName) {

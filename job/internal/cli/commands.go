@@ -12,7 +12,6 @@ import (
 	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/engine"
 	"github.com/nodemend/nodemend/job/internal/parallel"
-	"github.com/nodemend/nodemend/job/internal/secret"
 	"github.com/nodemend/nodemend/job/internal/text"
 )
 
@@ -80,7 +79,7 @@ func (c command) checkOperands(given []string) error {
 	}
 	var shown []string
 	for _, operand := range given {
-		shown = append(shown, secret.Stray(operand))
+		shown = append(shown, config.Shown(operand))
 	}
 	err := fmt.Errorf("wrong arguments %q; usage: nodemend %s", shown, c.usage())
 	if c.usesChecks && c.operands.max == 0 {
@@ -91,9 +90,9 @@ func (c command) checkOperands(given []string) error {
 
 func unknownCommand(name string) error {
 	if meant, found := text.Nearest(name, CommandNames()); found {
-		return fmt.Errorf("unknown command %q; did you mean %q?", secret.Stray(name), meant)
+		return fmt.Errorf("unknown command %q; did you mean %q?", config.Shown(name), meant)
 	}
-	return fmt.Errorf("unknown command %q; see nodemend --help", secret.Stray(name))
+	return fmt.Errorf("unknown command %q; see nodemend --help", config.Shown(name))
 }
 
 // withoutSummary adapts a command that prints no summary: its warnings and errors go to standard error.
@@ -119,7 +118,7 @@ func withoutSummaryWithin(limit func(config.Loaded) time.Duration, do func(conte
 func (inv *invocation) printError(err error) int {
 	notices := engine.Notices(err)
 	for _, one := range notices {
-		_, _ = fmt.Fprintln(inv.stderr, "nodemend:", secret.HideLongRuns(one.Message, inv.operands))
+		_, _ = fmt.Fprintln(inv.stderr, "nodemend:", one.Message)
 	}
 	return exitCodeOfErrors(notices)
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
+	"github.com/nodemend/nodemend/deploy/lab"
 	"github.com/nodemend/nodemend/job"
 	"github.com/nodemend/nodemend/job/internal/testing/checktest"
 	"github.com/nodemend/nodemend/report"
@@ -106,4 +107,39 @@ func TestExecCredentialsWorkAsInKubectl(t *testing.T) {
 	// The first token has been revoked, which only the server's 401 tells.
 	signInAs(s, execUser(s, `if mkdir "$STATE/asked" 2>/dev/null; then give revoked; else give "$GOOD"; fi`))
 	s.Run().Want(report.StatusRepaired, "p stale-pod-ip fixed")
+}
+
+func TestKubectlsFlagsChooseTheServerAndTheUser(t *testing.T) {
+	t.Parallel()
+	s := checktest.NewWithStalePod(t)
+	account := s.Cluster.AccountConfig
+	s.Flags = []string{"--kubeconfig", s.Cluster.AdminKubeconfig}
+	s.Run("--as=nobody").WantExit(job.ExitFailed).WantNotice(report.NoticeForbidden)
+	s.Run("--token=wrong").WantExit(job.ExitFailed).WantNotice(report.NoticeUnauthorized)
+	s.Run("--user=absent").WantExit(job.ExitBadInput).WantNotice(report.NoticeBadSetting, "absent")
+
+	// Only the job's own account notes on the Lease that a bad setting stopped it.
+	for who, isJob := range map[string]bool{
+		"--as=somebody": false,
+		"--as=system:serviceaccount:" + lab.Namespace + ":nodemend": true,
+		"--token=" + account.BearerToken:                            true,
+	} {
+		out := s.Run(who, "--batch-size=none", "--log-level=debug").WantExit(job.ExitBadInput)
+		tried := len(out.Requests) > 0 || strings.Contains(out.Stderr, "not noted")
+		checktest.WantEqual(t, fmt.Sprintf("a note with %.12s", who), tried, isJob)
+	}
+
+	echo := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(http.StatusBadRequest)
+		_, _ = fmt.Fprintf(w, `{"kind":"Status","apiVersion":"v1","status":"Failure","code":400,"message":%q}`, r.Header.Get("Authorization"))
+	}))
+	defer echo.Close()
+	s.Flags = []string{"--kubeconfig", s.WriteFile("empty", ""), "--insecure-skip-tls-verify"}
+	for _, command := range []string{"run", "status", "doctor"} {
+		out := s.Invoke(s.Context(), command, "--server", echo.URL, "--token=hunter2")
+		s.WantText(out.Stdout+out.Stderr, "Bearer ***")
+		checktest.WantEqual(t, command+" shows the token", strings.Contains(out.Stdout+out.Stderr, "hunter2"), false)
+	}
+	s.Run("--server", account.Host, "--token", account.BearerToken).Want(report.StatusRepaired, "p stale-pod-ip fixed")
 }

@@ -73,7 +73,7 @@ func (d *doctor) tell(g grade, topic, format string, args ...any) {
 	if g == gradeFault {
 		d.faults++
 	}
-	_ = d.inv.say("%-8s %-12s %s", g, topic, strings.Map(printable, fmt.Sprintf(format, args...)))
+	_ = d.inv.say("%-8s %-12s %s", g, topic, strings.Map(printable, d.inv.mask(fmt.Sprintf(format, args...))))
 }
 
 func (d *doctor) tellErrors(topic string, err error) {

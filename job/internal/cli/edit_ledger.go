@@ -10,8 +10,18 @@ import (
 	"github.com/nodemend/nodemend/job/internal/parallel"
 )
 
-// editLedger makes one change to the ledger under the Lease. A dry run makes it only in memory.
-func (inv *invocation) editLedger(ctx context.Context, what string, edit func(*engine.Session) error) (err error) {
+// editLedger makes one change to the ledger, and says so once the Lease is free. A dry run makes it only in memory.
+func (inv *invocation) editLedger(ctx context.Context, what string, edit func(*engine.Session) error) error {
+	if err := inv.editUnderLease(ctx, edit); err != nil {
+		return err
+	}
+	if inv.settings().DryRun {
+		return inv.say("Dry run, so not done: %s.", what)
+	}
+	return inv.say("Done: %s.", what)
+}
+
+func (inv *invocation) editUnderLease(ctx context.Context, edit func(*engine.Session) error) (err error) {
 	settings := inv.settings()
 	s, err := engine.OpenSession(inv.target(), inv.loadPolicy)
 	if err != nil {
@@ -36,10 +46,7 @@ func (inv *invocation) editLedger(ctx context.Context, what string, edit func(*e
 		return err
 	}
 	if settings.DryRun {
-		return inv.say("Dry run, so not done: %s.", what)
+		return nil
 	}
-	if err := s.Save(ctx); err != nil {
-		return err
-	}
-	return inv.say("Done: %s.", what)
+	return s.Save(ctx)
 }

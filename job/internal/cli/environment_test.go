@@ -35,15 +35,14 @@ func TestAMistypedArgumentNeverShowsItsSecret(t *testing.T) {
 	defer webhook.Close()
 	s.Flags = append(s.Flags, "--webhook-url", webhook.URL)
 
-	var mistakes [][]string
-	for flag, value := range map[string]string{"slack-url": webhook.URL + "/services/" + key, "slack-token": key} {
+	url := webhook.URL + "/services/" + key
+	mistakes := [][]string{{url}, {"--" + url}, {"--dry-run=" + url}, {"--timeout", url}, {"--policy", url}, {"--nodes", url}, {"-o" + url}}
+	for flag, value := range map[string]string{"slack-url": url, "token": key} {
 		variable := "NODEMEND_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
 		mistakes = append(mistakes, [][]string{
-			{"--" + flag + " " + value}, {"--" + flag + ":" + value}, {"--" + flag + value}, {" --" + flag + "=" + value},
-			{"-" + flag + "=" + value}, {"-" + flag, value}, {"—" + flag + "=" + value}, {"--" + flag + "s", value},
-			{"--" + flag + "=", value}, {"--" + flag, "=", value}, {"--", "--" + flag + "=" + value}, {"--dry-run --" + flag + "=" + value},
-			{variable + "=" + value}, {variable + ": " + value}, {"--" + variable + "=" + value}, {flag + "=" + value},
-			{value}, {"--" + value}, {"--dry-run=" + value}, {"--timeout", value}, {"--policy", value}, {"--nodes", value}, {"-o" + value},
+			{"--" + flag + " " + value}, {"--" + flag + ":" + value}, {"--" + flag + value}, {"-" + flag + "=" + value}, {"--" + flag + "s", value},
+			{"--" + flag + "=", value}, {"--dry-run --" + flag + "=" + value}, {"--" + variable + "=" + value},
+			{"--cluster-name", "--" + flag + "=" + value}, {"--" + flag, value, value}, {"--" + flag, value, "--cluster-name", value},
 		}...)
 	}
 	for _, command := range append(cli.CommandNames(), "") {
@@ -61,7 +60,7 @@ func TestAMistypedArgumentNeverShowsItsSecret(t *testing.T) {
 
 	mu.Lock()
 	defer mu.Unlock()
-	s.WantText(sent.String(), "--slack-url and its value are one argument", "NODEMEND_SLACK_URL=... is given as an argument")
+	s.WantText(sent.String(), "write --slack-url=VALUE", "neither used nor shown")
 	leases, err := s.Cluster.Admin.CoordinationV1().Leases(lab.Namespace).List(s.Context(), metav1.ListOptions{})
 	s.Must(err)
 	checktest.WantEqual(t, "the secret was sent or stored", strings.Contains(sent.String()+fmt.Sprint(leases), key), false)

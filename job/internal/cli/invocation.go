@@ -16,6 +16,7 @@ import (
 	"github.com/nodemend/nodemend/job/internal/parallel"
 	"github.com/nodemend/nodemend/job/internal/policy"
 	"github.com/nodemend/nodemend/job/internal/sink"
+	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -35,17 +36,31 @@ type invocation struct {
 	// comparison is nil unless the settings have yet to be compared with the installed ones.
 	comparison func() []report.Notice
 
-	stdout io.Writer
-	stderr *logOutput
-	log    *slog.Logger
+	// stdout and stderr escape what a command prints, and hand it to streams.
+	stdout, stderr io.Writer
+	streams        *streams
+	log            *slog.Logger
 }
 
-func newInvocation(program Program, args []string, stdout, stderr io.Writer) *invocation {
-	inv := &invocation{program: program, args: args, stdout: stdout, stderr: &logOutput{out: stderr}}
+func newInvocation(ctx context.Context, program Program, args []string, stdout, stderr io.Writer) *invocation {
+	inv := &invocation{program: program, clock: parallel.ClockOf(ctx), args: args, streams: newStreams(stdout, stderr, ctx.Done())}
 	inv.input, inv.badInput = config.Load(args, program.checkNames())
-	inv.log = newLogger(inv.stderr, inv.input.LogFormat, inv.input.LogLevel)
+	inv.stdout = &text.EscapingWriter{Out: inv.streams}
+	inv.stderr = messages{inv}
+	inv.log = newLogger(inv.streams.log, inv.input.LogFormat, inv.input.LogLevel, inv.mask)
 	inv.loadPolicy = sync.OnceValues(func() (*policy.Set, error) { return engine.LoadPolicy(inv.settings().Policy) })
 	return inv
+}
+
+// mask hides the configured secrets in a message.
+func (inv *invocation) mask(message string) string { return inv.input.Secrets.Mask(message) }
+
+// messages takes what a command tells a person on standard error.
+type messages struct{ inv *invocation }
+
+func (m messages) Write(p []byte) (int, error) {
+	m.inv.streams.log.tell(text.Bounded(m.inv.mask(string(p)), text.NoticeBytes))
+	return len(p), nil
 }
 
 // settings returns a copy. A command that wants another run changes the engine's options.
@@ -97,7 +112,15 @@ func (inv *invocation) enabledChecks(settings config.Settings) []check.Definitio
 
 func (inv *invocation) target() cluster.Target {
 	s := inv.settings()
-	return cluster.Target{Kubeconfig: s.Kubeconfig, Context: s.Context, Server: s.APIServer, Namespace: s.Namespace, Version: inv.program.Version, Clock: inv.clock}
+	return cluster.Target{
+		Kubeconfig: s.Kubeconfig,
+		Context:    s.Context,
+		Server:     s.APIServer,
+		Namespace:  s.Namespace,
+		Overrides:  inv.input.Overrides,
+		Version:    inv.program.Version,
+		Clock:      inv.clock,
+	}
 }
 
 func (inv *invocation) nodeFilter() check.NodeFilter {

@@ -14,42 +14,37 @@ import (
 	"github.com/nodemend/nodemend/job/internal/text"
 )
 
-func newLogger(output *logOutput, format config.LogFormat, level slog.Level) *slog.Logger {
-	colour := wantsColour(output.out)
-	output.direct = slog.New(newLogHandler(output.out, format, slog.LevelWarn, colour))
-	return slog.New(newLogHandler(logLines{output}, format, level, colour))
-}
-
-func newLogHandler(w io.Writer, format config.LogFormat, level slog.Level, colour bool) slog.Handler {
+func newLogger(queue *logQueue, format config.LogFormat, level slog.Level, mask func(string) string) *slog.Logger {
+	printable := func(_ []string, attr slog.Attr) slog.Attr { return printableAttr(attr, format, mask) }
 	if format == config.LogJSON {
-		return slog.NewJSONHandler(&text.EscapingWriter{Out: w}, &slog.HandlerOptions{Level: level, ReplaceAttr: printableAttr})
+		return slog.New(slog.NewJSONHandler(&text.EscapingWriter{Out: queue}, &slog.HandlerOptions{Level: level, ReplaceAttr: printable}))
 	}
-	return tint.NewTextHandler(w, &tint.Options{Level: level, TimeFormat: time.TimeOnly, NoColor: !colour, ReplaceAttr: printableTextAttr})
+	return slog.New(tint.NewTextHandler(queue, &tint.Options{Level: level, TimeFormat: time.TimeOnly, NoColor: !wantsColour(queue.out), ReplaceAttr: printable}))
 }
 
-// printableAttr escapes and bounds the message and each value.
-func printableAttr(_ []string, attr slog.Attr) slog.Attr {
+// printableAttr masks, escapes and bounds the message and each value.
+func printableAttr(attr slog.Attr, format config.LogFormat, mask func(string) string) slog.Attr {
 	kind := attr.Value.Kind()
 	if attr.Key == slog.LevelKey || kind != slog.KindString && kind != slog.KindAny {
 		return attr
 	}
 	written := attr.Value.String()
-	if mended := text.Bounded(written, text.NoticeBytes); mended != written {
-		return slog.String(attr.Key, mended)
+	mended := text.Bounded(mask(written), text.NoticeBytes)
+	if format == config.LogText && attr.Key == slog.MessageKey {
+		// The message is not quoted, and a second line could pass for the summary.
+		mended = strings.ReplaceAll(mended, "\n", `\n`)
 	}
-	return attr
+	if mended == written {
+		return attr
+	}
+	return slog.String(attr.Key, mended)
 }
 
-// printableTextAttr also keeps the message, which is not quoted, on one line. A second could pass for the summary.
-func printableTextAttr(groups []string, attr slog.Attr) slog.Attr {
-	attr = printableAttr(groups, attr)
-	if attr.Key == slog.MessageKey {
-		return slog.String(attr.Key, strings.ReplaceAll(attr.Value.String(), "\n", `\n`))
-	}
-	return attr
+func isTerminal(w io.Writer) bool {
+	file, isFile := w.(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd()))
 }
 
 func wantsColour(w io.Writer) bool {
-	file, isFile := w.(*os.File)
-	return isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	return isTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 }

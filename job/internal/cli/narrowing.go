@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -24,7 +23,7 @@ func (inv *invocation) checkNarrowing(cmd command) (err error) {
 	}
 	for _, name := range inv.input.Flags {
 		switch {
-		case !slices.Contains(narrowingFlags, name), cmd.offers(config.Flag{Name: name}):
+		case !slices.Contains(narrowingFlags, name), slices.Contains(cmd.flags, name):
 		case cmd.changesCluster && slices.Contains(nodeFlags, name):
 			err = errors.Join(err, fmt.Errorf("--%s does not narrow nodemend %s; leave it out", name, cmd.name))
 		default:

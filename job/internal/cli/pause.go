@@ -10,10 +10,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/nodemend/nodemend/job/internal/check"
+	"github.com/nodemend/nodemend/job/internal/cli/installed"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/engine"
-	"github.com/nodemend/nodemend/job/internal/installed"
 	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/text"
 )
@@ -114,6 +114,9 @@ func (inv *invocation) otherWayToStop(ctx context.Context) error {
 	}
 	if chosen := inv.settings().Context; chosen != "" {
 		kubectl += " --context=" + text.ShellWord(chosen)
+	}
+	for _, flag := range inv.input.KubectlFlags {
+		kubectl += " " + flag
 	}
 	suspend := kubectl + text.Command(` -n %s patch cronjob %s -p '{"spec":{"suspend":true}}'`, client.Namespace, name)
 	return fmt.Errorf("do not count on this pause; to stop all later runs another way, suspend the CronJob: %s", suspend)

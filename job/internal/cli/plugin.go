@@ -24,13 +24,6 @@ func (p Program) inOwnName(text string) string {
 	if !p.isPlugin() {
 		return text
 	}
-	typed := regexp.MustCompile(`(?:kubectl )?\bnodemend (\[COMMAND\]|(?:` + strings.Join(CommandNames(), "|") + `)\b)`)
-	text = typed.ReplaceAllString(text, "kubectl nodemend $1")
-	return strings.Replace(text, " This is the default.", "", 1)
-}
-
-// wouldRunUnasked keeps "kubectl nodemend --context prod" from evicting pods: people try a plugin out that way.
-func (inv *invocation) wouldRunUnasked() bool {
-	input := inv.input
-	return inv.program.isPlugin() && len(input.Args) == 0 && !input.Help && !input.Version && !input.DryRun
+	typed := regexp.MustCompile(`(?:kubectl )?\bnodemend (` + strings.Join(CommandNames(), "|") + `)\b`)
+	return typed.ReplaceAllString(text, "kubectl nodemend $1")
 }

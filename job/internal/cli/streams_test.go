@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"log/slog"
 	"strings"
@@ -37,29 +36,22 @@ func (p *pager) Write(text []byte) (int, error) {
 	return p.text.Write(text)
 }
 
-func TestALogThatIsNotReadIsBoundedAndSaysWhatItLacks(t *testing.T) {
+func unmasked(message string) string { return message }
+
+func TestALogThatIsNotReadIsBoundedAndCountsWhatItLacks(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		const lines = 500
 		reader := newPager()
-		output := &logOutput{out: reader}
-		log := newLogger(output, config.LogJSON, slog.LevelError)
+		output := newStreams(reader, reader, nil)
+		log := newLogger(output.log, config.LogJSON, slog.LevelError, unmasked)
 		for range lines {
 			log.Error(strings.Repeat("x", 5000))
 		}
 		close(reader.opened)
-		synctest.Wait()
-		log.Error("later")
-		synctest.Wait()
-
-		written := strings.Split(strings.TrimSpace(reader.text.String()), "\n")
-		var gap struct{ Lines int }
-		err := json.Unmarshal([]byte(written[len(written)-2]), &gap)
-		if err != nil || gap.Lines == 0 || gap.Lines+len(written)-2 != lines || reader.text.Len() > maxQueuedLog+6000 {
-			t.Errorf("%d lines in %d bytes, and %d dropped: %v", len(written), reader.text.Len(), gap.Lines, err)
-		}
-		if missed := output.dropBacklog(); missed != gap.Lines {
-			t.Errorf("the summary would count %d, and the log %d", missed, gap.Lines)
+		missed := output.endLog()
+		if written := strings.Count(reader.text.String(), "\n"); missed == 0 || missed+written != lines || reader.text.Len() > maxQueuedLog+6000 {
+			t.Errorf("%d lines in %d bytes, and %d dropped", written, reader.text.Len(), missed)
 		}
 	})
 }
@@ -70,7 +62,7 @@ func TestNoTextOfTheLogSteersATerminalOrIsUnbounded(t *testing.T) {
 	for _, format := range []config.LogFormat{config.LogJSON, config.LogText} {
 		synctest.Test(t, func(t *testing.T) {
 			reader := openPager()
-			newLogger(&logOutput{out: reader}, format, slog.LevelInfo).Warn(bad, "name", bad, "error", errors.New(bad))
+			newLogger(&logQueue{out: reader}, format, slog.LevelInfo, unmasked).Warn(bad, "name", bad, "error", errors.New(bad))
 			synctest.Wait()
 			got := reader.text.String()
 			if len(got) > 30_000 || strings.ContainsAny(got, "\x1b\u009b\u202e") || strings.Count(got, "\n") != 1 || strings.Count(got, `\u001b[2J`) != 3 {

@@ -23,19 +23,22 @@ func (inv *invocation) printSummary(summary report.Summary, output config.Output
 		inv.comparison = nil // the server may not be answering, and the time is up
 	}
 	summary.Warnings = append(summary.Warnings, inv.compareOnce()...)
-	summary = text.SafeSummary(summary)
+	summary = text.SafeSummary(inv.maskSummary(summary))
 	writeTerminationMessage(inv.program.TerminationLog, summary)
 	if output != config.OutputText {
 		inv.logNotices(summary)
 	}
-	stdout := inv.rawStdout()
-	summary.Warnings = append(summary.Warnings, inv.endLog(stdout)...)
+	// kubectl logs merges the two streams, and the summary must be the last line there.
+	if missed := inv.streams.endLog(); missed > 0 {
+		message := "the log lacks " + text.Count(missed, "line") + ", because nobody was reading standard error"
+		summary.Warnings = append(summary.Warnings, report.Notice{Code: report.NoticeLogDropped, Message: message})
+	}
 
 	var err error
 	if output == config.OutputText {
-		err = summary.WriteText(stdout, wantsColour(stdout.out))
+		err = summary.WriteText(inv.streams, wantsColour(inv.streams.stdout))
 	} else {
-		err = summary.WriteLine(stdout, inv.settings().SummaryBytes)
+		err = summary.WriteLine(inv.streams, inv.settings().SummaryBytes)
 	}
 	if err != nil {
 		_, _ = fmt.Fprintln(inv.stderr, "nodemend: the summary could not be printed:", err)
@@ -44,16 +47,17 @@ func (inv *invocation) printSummary(summary report.Summary, output config.Output
 	return exitCodeOfSummary(summary, failOnDrift)
 }
 
-// endLog returns a warning if the log's reader has missed any of it.
-func (inv *invocation) endLog(stdout *waitingWriter) []report.Notice {
-	inv.stderr.mute()
-	stdout.letLogGoFirst()
-	missed := inv.stderr.dropBacklog()
-	if missed == 0 {
-		return nil
+// maskSummary masks the texts that may quote a server.
+func (inv *invocation) maskSummary(summary report.Summary) report.Summary {
+	for _, notices := range [][]report.Notice{summary.Warnings, summary.Errors} {
+		for i := range notices {
+			notices[i].Message = inv.mask(notices[i].Message)
+		}
 	}
-	message := "the log lacks " + text.Count(missed, "line") + ", because nobody was reading standard error"
-	return []report.Notice{{Code: report.NoticeLogDropped, Message: message}}
+	for i := range summary.Findings {
+		summary.Findings[i].Message = inv.mask(summary.Findings[i].Message)
+	}
+	return summary
 }
 
 func (inv *invocation) logNotices(summary report.Summary) {

@@ -8,8 +8,6 @@ import (
 	"os"
 	"time"
 
-	"golang.org/x/term"
-
 	"github.com/nodemend/nodemend/job/internal/cli/trace"
 	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/engine"
@@ -57,7 +55,7 @@ func runTrace(ctx context.Context, inv *invocation) error {
 		return err
 	}
 
-	progress := newProgressLine(inv.stderr.out)
+	progress := newProgressLine(inv.streams.log.out)
 	result, err := trace.Search(ctx, s.Client, wanted, progress.show)
 	progress.clear()
 	if err != nil {
@@ -85,7 +83,7 @@ type progressLine struct {
 }
 
 func newProgressLine(w io.Writer) *progressLine {
-	if file, isFile := w.(*os.File); isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
+	if isTerminal(w) && os.Getenv("TERM") != "dumb" {
 		return &progressLine{out: w}
 	}
 	return &progressLine{out: io.Discard}

@@ -20,9 +20,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/nodemend/nodemend/job/internal/parallel"
-	"github.com/nodemend/nodemend/job/internal/secret"
 )
 
 const (
@@ -30,11 +30,15 @@ const (
 	Manager = "nodemend"
 
 	defaultNamespace = "nodemend"
+	// inCluster stands for the context in a pod.
+	inCluster = "in-cluster"
 )
 
 // Target says which cluster to talk to. Every field may be empty.
 type Target struct {
 	Kubeconfig, Context, Server, Namespace string
+	// Overrides holds kubectl's own flags, such as --as. It is nil if none was given.
+	Overrides *clientcmd.ConfigOverrides
 	// Version is nodemend's own, for the user agent.
 	Version string
 	// Clock defaults to the system's.
@@ -53,7 +57,7 @@ type Client struct {
 	Namespace string
 	// OwnPod is the UID of the pod that this process runs in, if any.
 	OwnPod types.UID
-	// IsServiceAccount is set if the caller is one of that namespace, as the installed job is and a person is not.
+	// IsServiceAccount is set if the caller acts as one of that namespace, as the installed job is and a person is not.
 	IsServiceAccount bool
 
 	rest *rest.RESTClient
@@ -81,6 +85,9 @@ func Connect(target Target) (*Client, error) {
 	claims := claimsOf(config.BearerToken)
 	client.OwnPod = claims.Pod.UID
 	client.IsServiceAccount = claims.Namespace == client.Namespace
+	if user := config.Impersonate.UserName; user != "" {
+		client.IsServiceAccount = strings.HasPrefix(user, "system:serviceaccount:"+client.Namespace+":")
+	}
 
 	// Objects are decoded here, so the scheme needs only Status, for errors.
 	scheme := runtime.NewScheme()
@@ -119,7 +126,7 @@ func (c *Client) newREST(config *rest.Config, target Target) (*rest.RESTClient, 
 	if c.hasPlugin {
 		transport = plugin{config: config, next: transport}
 	}
-	return rest.UnversionedRESTClientForConfigAndClient(config, &http.Client{Transport: transport})
+	return rest.UnversionedRESTClientForConfigAndClient(config, &http.Client{Transport: transport, Timeout: config.Timeout})
 }
 
 // useServer adds the server's path to each request only as it leaves, so that no error
@@ -151,9 +158,8 @@ func loadConfig(target Target) (*rest.Config, string, error) {
 	if target.Kubeconfig == "" && target.Context == "" && os.Getenv(clientcmd.RecommendedConfigPathEnvVar) == "" {
 		config, err := inClusterConfig()
 		if err == nil {
-			// A pod's proxy variables are for the sinks. Its own API server is never outside.
-			config.Proxy = noProxy
-			return config, "in-cluster", nil
+			config, err = overrideInPod(config, target.Overrides)
+			return config, inCluster, err
 		}
 		if !errors.Is(err, rest.ErrNotInCluster) && !errors.Is(err, os.ErrNotExist) {
 			return nil, "", fmt.Errorf("the pod's service account: %w", err)
@@ -167,25 +173,59 @@ func loadConfig(target Target) (*rest.Config, string, error) {
 	if err != nil {
 		return nil, "", fmt.Errorf("kubeconfig: %w", err)
 	}
-	// Unlike the deferred loader, this one never falls back to another cluster.
+	overrides := cmp.Or(target.Overrides, &clientcmd.ConfigOverrides{})
 	name := cmp.Or(target.Context, file.CurrentContext)
 	paths := rules.GetLoadingPrecedence()
 	switch where := strings.Join(paths, ", "); {
+	case name == "" && cmp.Or(overrides.ClusterInfo.Server, overrides.Context.Cluster) != "": // the flags take a context's place
 	case !slices.ContainsFunc(paths, exists):
 		return nil, "", fmt.Errorf("kubeconfig: %s does not exist; set --kubeconfig or KUBECONFIG, or run in a pod with a service account token", where)
 	case file.Contexts[name] == nil:
 		return nil, "", fmt.Errorf("kubeconfig: no %s in %s; choose one of %q with --context",
 			describeContext(name), where, slices.Sorted(maps.Keys(file.Contexts)))
 	}
-	config, err := clientcmd.NewNonInteractiveClientConfig(*file, name, &clientcmd.ConfigOverrides{}, rules).ClientConfig()
+	config, err := configOf(file, name, overrides, rules)
+	return config, cmp.Or(name, "(none)"), err
+}
+
+// configOf, unlike client-go's deferred loader, never falls back to another cluster.
+func configOf(file *clientcmdapi.Config, name string, overrides *clientcmd.ConfigOverrides, access clientcmd.ConfigAccess) (*rest.Config, error) {
+	config, err := clientcmd.NewNonInteractiveClientConfig(*file, name, overrides, access).ClientConfig()
 	if err != nil && strings.Contains(err.Error(), "proxy-url") {
 		// client-go quotes it, password and all.
 		err = fmt.Errorf("context %q: proxy-url must be a URL that starts with http://, https:// or socks5://, with special characters in a password percent-encoded", name)
 	}
 	if err != nil {
-		return nil, "", fmt.Errorf("kubeconfig: %w", err)
+		return nil, fmt.Errorf("kubeconfig: %w", err)
 	}
-	return config, name, nil
+	// The kubeconfig's token file or certificate would win over --token, and the caller would act with other rights than they chose.
+	if given := overrides.AuthInfo; given.Token != "" {
+		config.BearerTokenFile = ""
+		if given.ClientCertificate == "" {
+			config.CertFile, config.KeyFile = "", ""
+			config.CertData, config.KeyData = nil, nil
+		}
+	}
+	return config, nil
+}
+
+// overrideInPod lays kubectl's flags over the pod's service account, as over a kubeconfig.
+func overrideInPod(config *rest.Config, overrides *clientcmd.ConfigOverrides) (_ *rest.Config, err error) {
+	if overrides != nil {
+		file := clientcmdapi.NewConfig()
+		file.Clusters[inCluster] = &clientcmdapi.Cluster{Server: config.Host, CertificateAuthority: config.CAFile, CertificateAuthorityData: config.CAData}
+		file.AuthInfos[inCluster] = &clientcmdapi.AuthInfo{Token: config.BearerToken, TokenFile: config.BearerTokenFile}
+		file.Contexts[inCluster] = &clientcmdapi.Context{Cluster: inCluster, AuthInfo: inCluster}
+		config, err = configOf(file, inCluster, overrides, nil)
+		if err != nil {
+			return nil, err
+		}
+	}
+	if config.Proxy == nil {
+		// A pod's proxy variables are for the sinks. Its own API server is never outside.
+		config.Proxy = noProxy
+	}
+	return config, nil
 }
 
 func exists(path string) bool {
@@ -197,7 +237,7 @@ func describeContext(name string) string {
 	switch {
 	case name == "":
 		return "current context"
-	case secret.IsPossible(name):
+	case strings.Contains(name, "://"): // it may be a sink's URL
 		return "context of that name"
 	}
 	return fmt.Sprintf("context %q", name)

@@ -78,6 +78,15 @@ func TestAPodReachesItsServerWithoutTheProxy(t *testing.T) {
 	s.Must(readNode(s.Context(), cluster.Target{}))
 }
 
+func TestKubectlsFlagsApplyInAPod(t *testing.T) {
+	s := checktest.New(t, checktest.NodeAt("n1"))
+	cluster.PretendToBeInAPod(t, rest.CopyConfig(s.Cluster.AccountConfig))
+	overrides := &clientcmd.ConfigOverrides{}
+	s.Must(readNode(s.Context(), cluster.Target{Overrides: overrides}))
+	overrides.AuthInfo.Token = "hunter2"
+	wantNotice(t, readNode(s.Context(), cluster.Target{Overrides: overrides}), report.NoticeUnauthorized, "hunter2")
+}
+
 func TestOutsideAPodAnErrorNamesTheProxy(t *testing.T) {
 	t.Parallel()
 	s := checktest.New(t)

@@ -1,13 +1,11 @@
 package config
 
 import (
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 
-	"github.com/nodemend/nodemend/job/internal/secret"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -58,7 +56,7 @@ func NewJob(name string, args []Value, variables map[string]Value) (job *Job, un
 	}
 	line := parseCommandLine(texts)
 	job = &Job{Name: name, values: map[string]Value{}}
-	job.findNearMisses(line, variables)
+	job.findNearMisses(line, texts, variables)
 	for _, s := range allSettings() {
 		value, isSet := variables[s.variable()]
 		if uses, byFlag := line.values[s.flag()]; byFlag {
@@ -72,15 +70,15 @@ func NewJob(name string, args []Value, variables map[string]Value) (job *Job, un
 			job.values[s.name] = value
 		}
 	}
-	return job, len(line.errs) == 0
+	return job, line.err == nil
 }
 
-func (j *Job) findNearMisses(line *commandLine, variables map[string]Value) {
+func (j *Job) findNearMisses(line *commandLine, args []string, variables map[string]Value) {
 	environment := map[string]string{}
 	for variable, value := range variables {
 		environment[variable] = value.Text
 		if value.Unknown {
-			environment[variable] = secret.Hidden
+			environment[variable] = Hidden
 		}
 	}
 	for _, variable := range strayVariables(environment) {
@@ -88,7 +86,11 @@ func (j *Job) findNearMisses(line *commandLine, variables map[string]Value) {
 			j.nearMisses = append(j.nearMisses, fmt.Errorf("%s: %w", j.Name, miss))
 		}
 	}
-	for _, flag := range line.unknown {
+	for _, arg := range args {
+		flag := strings.TrimLeft(leadingName.FindString(arg), "-")
+		if !strings.HasPrefix(arg, "-") || line.flags.Lookup(flag) != nil {
+			continue
+		}
 		if meant, found := settingNear(flag); found && meant.restrains() {
 			j.nearMisses = append(j.nearMisses, fmt.Errorf("%s: an argument is not a flag; did you mean --%s? That one holds writes back, so correct it", j.Name, meant.flag()))
 		}
@@ -146,13 +148,9 @@ func (j *Job) assign(field reflect.Value, s setting, knownChecks []report.CheckN
 		return nil
 	}
 	source := j.Name + ": " + s.variable()
-	value, err := s.read(source, text, screen{}, knownChecks)
-	switch {
-	case err == nil:
-		field.Set(value)
-		return nil
-	case j.values[s.name].Secret:
-		return s.mistake(source, "", errors.New("the value from its Secret is not valid"))
+	err := s.assign(field, input{source: source, text: text}, Secrets{}, knownChecks)
+	if err != nil && j.values[s.name].Secret {
+		return s.mistake(source, "the value from its Secret is not valid")
 	}
 	return err
 }

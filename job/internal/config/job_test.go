@@ -11,7 +11,7 @@ import (
 	"github.com/nodemend/nodemend/report"
 )
 
-var checksOfJob = []report.CheckName{report.CheckPodIP, report.CheckNodeMetadata}
+var checksOfJob = []report.CheckName{report.CheckPodIP, report.CheckNodeMetadata, report.CheckNodeAddress}
 
 func TestWhoseSettingWinsOverAJob(t *testing.T) {
 	t.Setenv("NODEMEND_POD_SELECTOR", "from=shell")
@@ -19,7 +19,7 @@ func TestWhoseSettingWinsOverAJob(t *testing.T) {
 	t.Setenv("NODEMEND_DRY_RUN", "false")
 	job, _ := config.NewJob("the job", []config.Value{{Text: "run"}, {Text: "--pod-selector=from=args"}}, map[string]config.Value{
 		"NODEMEND_POD_SELECTOR": {Text: "from=env"}, "NODEMEND_NODES": {Text: "theirs"}, "NODEMEND_DRY_RUN": {Text: "true"},
-		"NODEMEND_BATCH_SIZE": {Text: "3"}, "NODEMEND_TIMEOUT": {Text: "50s"},
+		"NODEMEND_BATCH_SIZE": {Text: "3"}, "NODEMEND_TIMEOUT": {Text: "40s"},
 		"NODEMEND_SLACK_URL": {Text: "https://example.com"}, "NODEMEND_API_SERVER": {Text: "https://example.com"},
 	})
 	got, err := job.Load([]string{"--batch-size=4"}, checksOfJob)
@@ -32,7 +32,7 @@ func TestWhoseSettingWinsOverAJob(t *testing.T) {
 		"the caller's flag wins":                            got.BatchSize == 4,
 		"the shell can narrow":                              len(got.Nodes) == 1 && got.Nodes[0] == "mine",
 		"the shell cannot turn writing on":                  got.DryRun,
-		"the job's timeout is not the caller's choice":      got.Timeout == 50*time.Second && !got.TimeoutSet,
+		"the job's timeout is not the caller's choice":      got.Timeout == 40*time.Second && !got.TimeoutSet,
 		"sinks and the pod's own settings stay behind":      !got.SlackURL.IsSet() && got.APIServer == "",
 	} {
 		if !holds {
@@ -50,8 +50,8 @@ func TestABadValueFromASecretIsNotQuoted(t *testing.T) {
 
 func TestOrderIsNoDifferenceFromAJob(t *testing.T) {
 	job, _ := config.NewJob("the job", nil, map[string]config.Value{
-		"NODEMEND_CHECKS": {Text: "node-metadata, pod-ip"}, "NODEMEND_POD_SELECTOR": {Text: "c=d;a=b"},
-		"NODEMEND_BRAKE_PODS": {Text: "0"}, "NODEMEND_POD_ACTION": {Unknown: true},
+		"NODEMEND_CHECKS": {Text: "node-metadata, node-address, pod-ip"}, "NODEMEND_POD_SELECTOR": {Text: "c=d;a=b"},
+		"NODEMEND_BRAKE_PODS": {Text: "off"}, "NODEMEND_POD_ACTION": {Unknown: true},
 	})
 	own, err := config.Load([]string{"--pod-selector=a=b;c=d", "--pod-action=delete"}, checksOfJob)
 	if got := job.Differences(own.Settings, checksOfJob); err != nil || !slices.Equal(got, []string{"BRAKE_PODS"}) {

@@ -18,37 +18,24 @@ func TestAutoMaxFixesGrowsWithTheClusterWithinBounds(t *testing.T) {
 	}
 }
 
-func TestSettleMustFitTheTimeout(t *testing.T) {
-	tests := []struct {
-		args             string
-		want             time.Duration
-		warning, mistake string
-	}{
-		{args: "--timeout=35s", want: 90 * time.Second},
-		{args: "--timeout=35s --shorten-settle", want: 90 * time.Second},
-		{args: "--until-clean --timeout=91s", want: 90 * time.Second},
-		{args: "--until-clean --timeout=90s", want: 90 * time.Second, mistake: "SETTLE (1m30s) must be shorter than TIMEOUT (1m30s)"},
-		{args: "--until-clean --timeout=3m --shorten-settle", want: 90 * time.Second},
-		{args: "--until-clean --timeout=1m --shorten-settle", want: 30 * time.Second, warning: "from 1m30s to 30s"},
+func TestSettleFitsTheTimeout(t *testing.T) {
+	for args, want := range map[string]time.Duration{
+		"--timeout=10m":                            0,
+		"--until-clean":                            25 * time.Second,
+		"--until-clean --timeout=2m":               time.Minute,
+		"--until-clean --timeout=10m":              90 * time.Second,
+		"--until-clean --timeout=10m --settle=0":   0,
+		"--until-clean --timeout=91s --settle=90s": 90 * time.Second,
+	} {
+		// A manifest may still set this variable, which is no setting.
+		got, err := load(t, env{"SHORTEN_SETTLE": "true"}, strings.Fields(args)...)
+		if err != nil || got.Settle != want {
+			t.Errorf("%s: SETTLE is %s, want %s: %v", args, got.Settle, want, err)
+		}
 	}
-	for _, test := range tests {
-		t.Run(test.args, func(t *testing.T) {
-			got, err := load(t, env{"SETTLE": "90s"}, strings.Fields(test.args)...)
-			if test.mistake != "" {
-				expectError(t, err, test.mistake)
-				if _, ignorable := errors.AsType[*IgnorableError](err); !ignorable {
-					t.Error("the mistake would stop a pause")
-				}
-			} else if err != nil {
-				t.Error(err)
-			}
-			if got.Settle != test.want {
-				t.Errorf("SETTLE is %s, want %s", got.Settle, test.want)
-			}
-			warned := len(got.Warnings) > 0
-			if warned != (test.warning != "") || warned && !strings.Contains(got.Warnings[0].Message, test.warning) {
-				t.Errorf("warnings %v, want %q", got.Warnings, test.warning)
-			}
-		})
+	_, err := load(t, nil, "--until-clean", "--timeout=90s", "--settle=90s")
+	expectError(t, err, "SETTLE (1m30s) must be shorter than TIMEOUT (1m30s)")
+	if _, ignorable := errors.AsType[*IgnorableError](err); !ignorable {
+		t.Error("the mistake would stop a pause")
 	}
 }

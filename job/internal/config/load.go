@@ -9,7 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nodemend/nodemend/job/internal/secret"
+	"k8s.io/client-go/tools/clientcmd"
+
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -24,6 +25,12 @@ type Loaded struct {
 	TimeoutSet, MaxFixesSet bool
 	// Flags are the names of those that were given, such as "nodes".
 	Flags []string
+	// Unparsed is set if the command line itself was not understood.
+	Unparsed bool
+	// Overrides is nil unless one of kubectl's flags was given. KubectlFlags repeats those for a shell, without secrets.
+	Overrides    *clientcmd.ConfigOverrides
+	KubectlFlags []string
+	Secrets      Secrets
 	// Warnings name the NODEMEND_ variables that are not settings.
 	Warnings []report.Notice
 }
@@ -42,77 +49,94 @@ func Load(args []string, knownChecks []report.CheckName) (Loaded, error) {
 func loadOver(args []string, knownChecks []report.CheckName, job *Job) (Loaded, error) {
 	line := parseCommandLine(args)
 	variables, err := readVariables()
-	environment := readEnvironment()
-	sc := newScreen(line, environment)
-	operands, badOperands := sc.operands(line.args)
-	warnings, nearMisses := unknownVariables(environment)
-	errs := slices.Concat(line.errs, []error{err, badOperands, nearMisses})
+	warnings, nearMisses := unknownVariables(readEnvironment())
+	errs := []error{err, nearMisses}
 	if job != nil {
 		errs = append(errs, job.nearMisses...)
 	}
-	loaded := Loaded{Args: operands, Help: line.help, Version: line.version, Warnings: warnings}
+	loaded := Loaded{Help: line.help, Version: line.version, Unparsed: line.err != nil, Warnings: warnings}
 	loaded.Flags = slices.Sorted(maps.Keys(line.values))
 
-	var settleSet bool
+	// Every secret must be known before the first message is made.
+	inputs := map[string]input{}
+	for _, s := range allSettings() {
+		inputs[s.name] = s.given(line, variables)
+		if s.isSecret() {
+			loaded.Secrets.add(inputs[s.name].text)
+		}
+	}
+	for _, flag := range secretFlags() {
+		for _, value := range line.values[flag] {
+			loaded.Secrets.add(value)
+		}
+	}
+
+	chosen := map[string]bool{}
 	fields := reflect.ValueOf(&loaded.Settings).Elem()
 	for _, s := range allSettings() {
-		field := fields.FieldByIndex(s.Index)
+		field, in := fields.FieldByIndex(s.Index), inputs[s.name]
 		if text := s.Tag.Get("default"); text != "" {
 			field.Set(must(s.decode(text)))
 		}
-
-		source, text, err := s.given(line, variables)
-		if job != nil && s.yieldsToJob(line, variables) {
-			loaded.Warnings = append(loaded.Warnings, job.overruled(s, text)...)
+		switch err := cmp.Or(in.err, s.checkCommand(line)); {
+		case job != nil && s.yieldsToJob(line, variables):
+			loaded.Warnings = append(loaded.Warnings, job.overruled(s, in.text)...)
 			errs = append(errs, job.assign(field, s, knownChecks))
-			continue
-		}
-		err = cmp.Or(err, s.checkCommand(line))
-		if err != nil {
-			errs = append(errs, s.mistake(source, "", err))
-		}
-		if text == "" {
-			continue
-		}
-
-		value, err := s.read(source, text, sc, knownChecks)
-		if err != nil {
+			if s.isSecret() {
+				loaded.Secrets.add(job.Text(s.name))
+			}
+		case err != nil:
+			errs = append(errs, s.mistake(in.source, err.Error()))
+		case in.text != "":
+			err = s.assign(field, in, loaded.Secrets, knownChecks)
 			errs = append(errs, err)
-			continue
+			chosen[s.name] = err == nil
 		}
-		field.Set(value)
-		loaded.OutputSet = loaded.OutputSet || s.Name == "Output"
-		settleSet = settleSet || s.Name == "Settle"
-		loaded.TimeoutSet = loaded.TimeoutSet || s.Name == "Timeout"
-		loaded.MaxFixesSet = loaded.MaxFixesSet || s.Name == "MaxFixes"
 	}
-	errs = append(errs, loaded.fitSettle(settleSet))
+	loaded.OutputSet, loaded.TimeoutSet, loaded.MaxFixesSet = chosen["OUTPUT"], chosen["TIMEOUT"], chosen["MAX_FIXES"]
+	errs = append(errs, loaded.fitSettle(chosen["SETTLE"]), loaded.loadKubectlFlags(line), loaded.takeArgs(line.args))
+	if line.err != nil {
+		// Any other mistake may follow from this one, and quote a value that was meant for another flag.
+		return loaded, errors.New(loaded.Secrets.Mask(line.err.Error()))
+	}
 	return loaded, errors.Join(errs...)
 }
 
-// read decodes what source gave. Neither the value nor the error has a secret that was meant for another setting.
-func (s setting) read(source, text string, sc screen, knownChecks []report.CheckName) (reflect.Value, error) {
-	value, err := s.decodeKnown(text, knownChecks)
-	switch {
-	case sc.refuses(s, text):
-		return value, s.mistake(source, "", errMisplacedSecret)
-	case err == nil:
-		return value, nil
-	case sc.mayQuote(s, text):
-		return value, s.mistake(source, text, err)
-	case s.isSecret(), s.Tag.Get("format") != "", s.Tag.Get("arg") == "FILE":
-		return value, s.mistake(source, "", err) // these errors quote nothing
+// takeArgs lets no URL and no secret through, since a command may quote its operands.
+func (l *Loaded) takeArgs(args []string) (err error) {
+	for _, arg := range args {
+		if holdsURL(arg) || l.Secrets.areIn(arg) {
+			arg = Hidden
+			err = fmt.Errorf("an argument: %w", errMisplaced)
+		}
+		l.Args = append(l.Args, arg)
 	}
-	_, err = s.decodeKnown(standIn, knownChecks)
-	return value, s.mistake(source, secret.Hidden, cmp.Or(err, errMisplacedSecret))
+	return err
 }
 
-func (s setting) decodeKnown(text string, knownChecks []report.CheckName) (reflect.Value, error) {
-	value, err := s.decode(text)
-	if err != nil {
-		return value, err
+// input is the text that the user gave for a setting, and how.
+type input struct {
+	source, text string
+	err          error
+}
+
+// assign decodes the input into the field, which a mistake leaves as it is.
+func (s setting) assign(field reflect.Value, in input, secrets Secrets, knownChecks []report.CheckName) error {
+	if s.isMisplaced(in.text, secrets) {
+		return s.mistake(in.source, errMisplaced.Error())
 	}
-	return value, rejectUnknownChecks(value, knownChecks)
+	value, err := s.decode(in.text)
+	if err == nil {
+		err = rejectUnknownChecks(value, knownChecks)
+	}
+	switch {
+	case err == nil:
+		field.Set(value)
+		return nil
+	case s.isSecret(), s.takesURL() && !onlyHost.MatchString(in.text):
+		return s.mistake(in.source, err.Error()) // these errors quote nothing
+	}
+	return s.mistakeIn(in.source, secrets.Mask(in.text), secrets.Mask(err.Error()))
 }
 
 // checkCommand keeps "nodemend --for 2h", which was meant to pause, from making a run.
@@ -130,48 +154,59 @@ type IgnorableError struct{ error }
 
 func (e *IgnorableError) Unwrap() error { return e.error }
 
-func (s setting) mistake(source, text string, cause error) error {
-	ignorable := source == s.variable() && !s.isTarget()
-	if text != "" {
-		source += fmt.Sprintf("=%q", text)
+// ValueError is a bad value of such a setting in a flag. It is certain that the command was meant as typed.
+type ValueError struct{ error }
+
+func (s setting) mistake(source, cause string) error { return s.mistakeIn(source, "", cause) }
+
+// mistakeIn quotes the value, unless that is empty.
+func (s setting) mistakeIn(source, value, cause string) error {
+	subject := source
+	if value != "" {
+		subject += fmt.Sprintf("=%q", value)
 	}
-	err := fmt.Errorf("%s: %w", source, cause)
-	if ignorable {
+	err := fmt.Errorf("%s: %s", subject, cause)
+	switch {
+	case s.isTarget():
+		return err
+	case source == s.variable():
 		return &IgnorableError{err}
+	case s.group() != GroupCluster && s.group() != GroupCommand:
+		return &ValueError{err}
 	}
 	return err
 }
 
-// given returns the text that the user gave for a setting, if any, and how.
-// A flag beats the variables of both forms of a secret.
-func (s setting) given(line *commandLine, variables map[string]string) (source, text string, err error) {
+// given has no text if the user gave none. A flag beats the variables of both forms of a secret.
+func (s setting) given(line *commandLine, variables map[string]string) input {
 	values, byFlag := line.values[s.flag()]
 	_, otherFormByFlag := line.values[flagName(s.otherForm())]
-	source = s.variable()
-	text = variables[s.name]
-	inBothForms := s.fromFile && text != "" && variables[s.otherForm()] != ""
+	in := input{source: s.variable(), text: variables[s.name]}
+	inBothForms := s.fromFile && in.text != "" && variables[s.otherForm()] != ""
 	switch {
 	case byFlag:
-		source = "--" + s.flag()
+		in.source = "--" + s.flag()
 		inBothForms = s.fromFile && otherFormByFlag
-		text, err = s.flagText(values)
+		in.text, in.err = s.flagText(values)
 	case otherFormByFlag:
-		return source, "", nil
+		return input{}
 	}
 	switch {
 	case inBothForms:
-		return source, "", fmt.Errorf("%s is set too; keep one of them", s.otherForm())
-	case s.fromFile && text != "":
-		text, err = readSettingFile(text)
+		return input{source: in.source, err: fmt.Errorf("%s is set too; keep one of them", s.otherForm())}
+	case s.fromFile && in.text != "":
+		in.text, in.err = readSettingFile(in.text)
 	}
-	return source, text, err
+	return in
 }
+
+var errEmptyFlag = errors.New("the value is empty; give one, or leave the flag out")
 
 // flagText makes one value of all the uses of a flag. An empty one is refused: it is
 // usually an unset shell variable, and to take it as unset would widen the run.
 func (s setting) flagText(values []string) (string, error) {
 	if slices.Contains(values, "") {
-		return "", errors.New("the value is empty; give one, or leave the flag out")
+		return "", errEmptyFlag
 	}
 	if separator := s.Tag.Get("join"); separator != "" {
 		return strings.Join(values, separator), nil

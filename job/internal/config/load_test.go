@@ -17,7 +17,7 @@ import (
 	"github.com/nodemend/nodemend/report"
 )
 
-var knownChecks = []report.CheckName{report.CheckPodIP, report.CheckNodeMetadata}
+var knownChecks = []report.CheckName{report.CheckPodIP, report.CheckNodeMetadata, report.CheckNodeAddress}
 
 var selectorsAsText = cmp.Options{
 	cmp.Transformer("text", PodSelector.String),
@@ -57,13 +57,14 @@ func defaults() Settings {
 		PodSelector:    podSelector("nodemend.io/repair=true;operator.tigera.io/host-networked=true"),
 		PodAction:      Evict,
 		BatchSize:      10,
-		MaxFixes:       MaxFixes{number: 100},
+		MaxFixes:       MaxFixes{auto: true},
+		BrakePods:      BrakePods{On: true},
 		MaxUnavailable: Share{Amount: 10, Percent: true},
 		Brake:          Brake{auto: true},
 		K3kSelector:    nodeSelector("app.kubernetes.io/name=k3k"),
 		TenantGrace:    time.Hour,
 		For:            time.Hour,
-		Timeout:        35 * time.Second,
+		Timeout:        50 * time.Second,
 		LockWait:       15 * time.Second,
 		Output:         OutputJSON,
 		LogLevel:       slog.LevelInfo,
@@ -131,7 +132,6 @@ func TestGoodValues(t *testing.T) {
 		{"MAX_FIXES", "Auto\r", func(s *Settings) { s.MaxFixes = MaxFixes{auto: true} }},
 		{"SETTLE", "90s", func(s *Settings) { s.Settle = 90 * time.Second }},
 		{"SETTLE", "0", unchanged},
-		{"SHORTEN_SETTLE", "true", func(s *Settings) { s.ShortenSettle = true }},
 		{"MAX_UNAVAILABLE", "010", func(s *Settings) { s.MaxUnavailable = Share{Amount: 10} }},
 		{"MAX_UNAVAILABLE", "100%", func(s *Settings) { s.MaxUnavailable = Share{Amount: 100, Percent: true} }},
 		{"TIMEOUT", "2m30s", func(s *Settings) { s.Timeout = 150 * time.Second }},
@@ -144,10 +144,10 @@ func TestGoodValues(t *testing.T) {
 		{"LOG_LEVEL", "debug", func(s *Settings) { s.LogLevel = slog.LevelDebug }},
 		{"LOG_FORMAT", "json", func(s *Settings) { s.LogFormat = LogJSON }},
 		{"BRAKE", "Off", func(s *Settings) { s.Brake = Brake{off: true} }},
-		{"BRAKE_PODS", "0", func(s *Settings) { s.BrakePods = BrakePods{On: true} }},
+		{"BRAKE_PODS", "off", func(s *Settings) { s.BrakePods = BrakePods{} }},
 		{"RUNBOOK_URL", "https://example.com/runbook", func(s *Settings) { s.RunbookURL = "https://example.com/runbook" }},
 		{"APPROVE", "0123456789ab", func(s *Settings) { s.Approve = "0123456789ab" }},
-		{"UNTIL_CLEAN", "1", func(s *Settings) { s.UntilClean = true }},
+		{"UNTIL_CLEAN", "1", func(s *Settings) { s.UntilClean, s.Settle = true, 25*time.Second }},
 		{"CLUSTER_CIDRS", "10.42.0.1/16, fd00::/56", func(s *Settings) {
 			s.ClusterCidrs = CIDRs{netip.MustParsePrefix("10.42.0.0/16"), netip.MustParsePrefix("fd00::/56")}
 		}},
@@ -252,8 +252,8 @@ func TestFlagBeatsVariable(t *testing.T) {
 
 func TestEveryMistakeIsNamedAndTheRestIsKept(t *testing.T) {
 	got, err := load(t, env{"BATCH_SIZE": "x", "CLUSTER_NAME": "prod", "LOG_LEVEL": "y"},
-		"--bogus", "--timeout=5", "plan", "--dry-run", "-o", "text", "--summary-bytes", "2000")
-	expectError(t, err, "NODEMEND_BATCH_SIZE", "NODEMEND_LOG_LEVEL", "--bogus", "--timeout")
+		"--timeout=5", "plan", "--dry-run", "-o", "text", "--summary-bytes", "2000")
+	expectError(t, err, "NODEMEND_BATCH_SIZE", "NODEMEND_LOG_LEVEL", "--timeout")
 	expect(t, got, func(s *Settings) {
 		s.ClusterName, s.DryRun, s.Output, s.OutputSet, s.SummaryBytes = "prod", true, OutputText, true, 2000
 	})
@@ -278,16 +278,18 @@ func TestCommandLine(t *testing.T) {
 		{args: []string{"--max-fixes=1", "--max-fixes=2"}, edit: func(s *Settings) { s.MaxFixes = MaxFixes{number: 2} }},
 		{args: []string{"--nodes", ""}, edit: unchanged, mistake: "--nodes: the value is empty"},
 		{args: []string{"--context", ""}, edit: unchanged, mistake: "--context: the value is empty"},
-		{args: []string{"--nodes"}, edit: unchanged, mistake: "--nodes: needs a value"},
-		{args: []string{"--cluster-name", "--dry-run"}, edit: dry, mistake: "--cluster-name: needs a value"},
-		{args: []string{"--dry-run", "false"}, edit: dry, mistake: "write --dry-run=false"},
+		{args: []string{"--nodes"}, edit: unchanged, mistake: "flag needs an argument: --nodes"},
+		{args: []string{"--cluster-name", "--dry-run"}, edit: unchanged, mistake: "--cluster-name: needs a value"},
 		{args: []string{"--max-fixes", "-1"}, edit: unchanged, mistake: `--max-fixes="-1": must be`},
-		{args: []string{"--dryrun", "run"}, positional: []string{"run"}, edit: unchanged, mistake: "did you mean --dry-run?"},
-		{args: []string{"--polcy", "file", "run"}, positional: []string{"run"}, edit: unchanged, mistake: "did you mean --policy?"},
-		{args: []string{"-output", "text"}, edit: unchanged, mistake: "did you mean --output?"},
+		{args: []string{"run", "--dryrun"}, positional: []string{"run"}, edit: unchanged, mistake: "did you mean --dry-run?"},
+		{args: []string{"--polcy", "file", "run", "--dry-run"}, positional: []string{"run"}, edit: dry, mistake: "did you mean --policy?"},
 		{args: []string{"-x"}, edit: unchanged, mistake: `unknown flag "-x"; --help`},
 		{args: []string{"-hx"}, edit: unchanged, mistake: "unknown flag"},
-		{args: []string{"-é", "-=", "---", "--=", "- "}, edit: unchanged, mistake: "unknown flag"},
+		{args: []string{"---"}, edit: unchanged, mistake: "unknown flag"},
+		{args: []string{"--as", ""}, edit: unchanged, mistake: "--as: the value is empty"},
+		{args: []string{"--insecure-skip-tls-verify=maybe"}, edit: unchanged, mistake: "must be true or false"},
+		{args: []string{"--server=https://me:pw@host"}, edit: unchanged, mistake: "--server: must have no user"},
+		{args: []string{"--server=https://a", "--api-server=https://b"}, edit: unchanged, mistake: "keep one of them"},
 	}
 	for _, test := range tests {
 		t.Run(strings.Join(test.args, " "), func(t *testing.T) {
@@ -298,7 +300,7 @@ func TestCommandLine(t *testing.T) {
 				t.Error(err)
 			}
 			expect(t, got, test.edit)
-			if diff := cmp.Diff(test.positional, got.Args); diff != "" {
+			if diff := cmp.Diff(test.positional, got.Args); diff != "" || got.Help {
 				t.Error(diff)
 			}
 		})
@@ -306,7 +308,7 @@ func TestCommandLine(t *testing.T) {
 }
 
 func TestHelpAndVersion(t *testing.T) {
-	for _, arg := range []string{"-h", "-help", "--help", "--version"} {
+	for _, arg := range []string{"-h", "--help", "--version"} {
 		got, err := load(t, nil, "plan", arg)
 		if wantVersion := arg == "--version"; err != nil || got.Version != wantVersion || got.Help == wantVersion {
 			t.Errorf("%s: help %t, version %t, error %v", arg, got.Help, got.Version, err)

@@ -12,9 +12,6 @@ import (
 	"github.com/nodemend/nodemend/job/internal/text"
 )
 
-// maxPrefixSlips is how far the start of a name may be from NODEMEND.
-const maxPrefixSlips = 2
-
 // serviceLink is a variable that Kubernetes injects for a Service, whose name and ports may be called anything.
 var serviceLink = regexp.MustCompile(`^[A-Z0-9_]+_(SERVICE_HOST|SERVICE_PORT(_[A-Z0-9_]+)?|PORT(_\d+_(TCP|UDP|SCTP)(_PROTO|_PORT|_ADDR)?)?)$`)
 
@@ -49,12 +46,12 @@ func nearMiss(variable string) *NearMissError {
 	if !found || !meant.restrains() {
 		return nil
 	}
-	return &NearMissError{variable: shownVariable(variable, meant.variable()), meant: meant}
+	return &NearMissError{variable: shownVariable(variable), meant: meant}
 }
 
 // shownVariable quotes a name only if it has white space, which would go unseen.
-func shownVariable(variable, meant string) string {
-	shown := shownName(variable, meant, plainVariable)
+func shownVariable(variable string) string {
+	shown := Shown(variable)
 	if strings.ContainsFunc(shown, unicode.IsSpace) {
 		return strconv.Quote(shown)
 	}
@@ -65,40 +62,22 @@ func shownVariable(variable, meant string) string {
 func settingMeantBy(variable string) (meant setting, found bool) {
 	// What an env file written for a shell, or saved with a byte order mark, puts before the name.
 	variable = strings.TrimPrefix(strings.TrimLeft(variable, "\ufeff \t"), "export ")
-	name, ours := withoutPrefix(nameOnly.FindString(variable))
+	name, ours := withoutPrefix(leadingName.FindString(variable))
 	if !ours || serviceLink.MatchString(variable) || slices.Contains(ownPod, variable) {
 		return meant, false
-	}
-	for rest, doubled := withoutPrefix(name); doubled; rest, doubled = withoutPrefix(name) {
-		name = rest
 	}
 	return settingNear(name)
 }
 
-// withoutPrefix takes NODEMEND, however it is spelt, off the start of a name.
+// withoutPrefix takes NODEMEND off the start of a name, even if it is misspelt or written as two words.
 func withoutPrefix(name string) (rest string, found bool) {
-	name = strings.TrimLeft(name, "_.-")
-	// Each slip loses at most one letter of NODEMEND. This spares other programs' variables the counting.
-	start := strings.ToUpper(name[:min(len(name), len(envPrefix)+maxPrefixSlips)])
-	shared := 0
-	for _, letter := range envPrefix {
-		if strings.ContainsRune(start, letter) {
-			shared++
+	words := strings.FieldsFunc(strings.ToUpper(name), isNameSeparator)
+	for n := 1; n <= min(2, len(words)); n++ {
+		if text.IsTypo(strings.Join(words[:n], ""), envPrefix) {
+			return strings.Join(words[n:], "_"), true
 		}
 	}
-	if shared < len(envPrefix)-maxPrefixSlips {
-		return "", false
-	}
-	fewest := maxPrefixSlips
-	for end := len(envPrefix) - maxPrefixSlips; end <= min(len(name), len(envPrefix)+maxPrefixSlips); end++ {
-		slips := text.Slips(name[:end], envPrefix)
-		endsWord := end == len(name) || isNameSeparator(rune(name[end]))
-		// Only the right spelling is known to end without a separator.
-		if slips == 0 || endsWord && slips <= fewest {
-			rest, fewest, found = name[end:], slips, true
-		}
-	}
-	return rest, found
+	return strings.CutPrefix(strings.Join(words, "_"), envPrefix)
 }
 
 func isNameSeparator(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }

@@ -8,8 +8,6 @@ import (
 	"unicode"
 
 	"golang.org/x/net/http/httpguts"
-
-	"github.com/nodemend/nodemend/job/internal/secret"
 )
 
 const notAnEndpointURL = "must be a URL that starts with https:// or http://, with special characters in a password percent-encoded"
@@ -26,7 +24,7 @@ func (t *Token) Set(text string) error {
 	return nil
 }
 
-func (Token) String() string { return secret.Hidden }
+func (Token) String() string { return Hidden }
 
 // Endpoint is a URL of which any part may be a secret. Printing it shows nothing of it.
 type Endpoint struct{ URL *url.URL }
@@ -44,7 +42,7 @@ func (e *Endpoint) Set(text string) error {
 	return nil
 }
 
-func (Endpoint) String() string { return secret.Hidden }
+func (Endpoint) String() string { return Hidden }
 
 // IsSet reports whether a URL was given.
 func (e Endpoint) IsSet() bool { return e.URL != nil }

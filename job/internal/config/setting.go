@@ -44,6 +44,9 @@ func (s setting) variable() string  { return variablePrefix + s.name }
 func (s setting) hasVariable() bool { return s.Tag.Get("flagonly") != "true" }
 func (s setting) isSwitch() bool    { return s.Type.Kind() == reflect.Bool }
 
+func (s setting) group() Group   { return Group(s.Tag.Get("group")) }
+func (s setting) isPath() bool   { return s.Tag.Get("arg") == "FILE" || s.Tag.Get("arg") == "PATH" }
+func (s setting) takesURL() bool { return s.Tag.Get("arg") == "URL" }
 func (s setting) isSecret() bool { return s.Tag.Get("secret") == "true" }
 func (s setting) isTarget() bool { return s.Tag.Get("target") == "true" }
 

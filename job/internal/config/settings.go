@@ -13,7 +13,7 @@ import (
 // setting: DryRun is the variable NODEMEND_DRY_RUN and the flag --dry-run. The tags are:
 //
 //	help      what the setting means; a field without it is not a setting
-//	group     its [Group] in the help; the fields of one group stand together
+//	group     its [Group]
 //	arg       what the help calls the value
 //	default   the value when none is given, as a user would write it
 //	min, max  the range of a number or a duration; a default of 0 is allowed outside it

@@ -70,17 +70,14 @@ func unknownVariable(variable string) string {
 		return ""
 	}
 	guess, isGuessed := text.Nearest(name, Names())
-	meant, advice := "", "--help lists the settings"
+	advice := "--help lists the settings"
 	switch {
 	case isNear && !s.hasVariable():
 		advice = "use the flag --" + s.flag()
 	case isNear:
-		meant = s.variable()
+		advice = "did you mean " + s.variable() + "?"
 	case isGuessed:
-		meant = variablePrefix + guess
+		advice = "did you mean " + variablePrefix + guess + "?"
 	}
-	if meant != "" {
-		advice = "did you mean " + meant + "?"
-	}
-	return fmt.Sprintf("%s is not a setting and is ignored; %s", shownVariable(variable, meant), advice)
+	return fmt.Sprintf("%s is not a setting and is ignored; %s", shownVariable(variable), advice)
 }

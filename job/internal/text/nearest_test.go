@@ -29,3 +29,11 @@ func TestName(t *testing.T) {
 		}
 	}
 }
+
+func TestATypoIsCloserThanASuggestion(t *testing.T) {
+	for typed, want := range map[string]bool{"Nodes": true, "node": true, "ndoes": true, "nodeip": false, "mode": false, "": false} {
+		if got := text.IsTypo(typed, "nodes"); got != want {
+			t.Errorf("IsTypo(%q) = %v", typed, got)
+		}
+	}
+}

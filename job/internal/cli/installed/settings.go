@@ -23,7 +23,7 @@ type Install struct {
 	*config.Job
 	// Unread has an error for each thing that may hold settings and could not be read.
 	Unread []error
-	// LacksConfigMap is set if one of those is a ConfigMap in envFrom, where an install keeps its defaults.
+	// LacksConfigMap is set if one of those is a ConfigMap in envFrom, which may hold any setting.
 	LacksConfigMap bool
 
 	cronJob *CronJob
