@@ -124,9 +124,9 @@ func TestKubectlsFlagsChooseTheServerAndTheUser(t *testing.T) {
 		"--as=system:serviceaccount:" + lab.Namespace + ":nodemend": true,
 		"--token=" + account.BearerToken:                            true,
 	} {
-		out := s.Run(who, "--batch-size=none", "--log-level=debug").WantExit(job.ExitBadInput)
-		tried := len(out.Requests) > 0 || strings.Contains(out.Stderr, "not noted")
-		checktest.WantEqual(t, fmt.Sprintf("a note with %.12s", who), tried, isJob)
+		mistake := fmt.Sprint("none-", len(who))
+		s.Run(who, "--batch-size", mistake).WantExit(job.ExitBadInput)
+		checktest.WantEqual(t, fmt.Sprintf("a note with %.12s", who), strings.Contains(s.Command("status").Stdout, mistake), isJob)
 	}
 
 	echo := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -10,9 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"github.com/nodemend/nodemend/job/internal/address"
 	"github.com/nodemend/nodemend/job/internal/check"
@@ -89,7 +86,7 @@ func showHistory(ctx context.Context, inv *invocation) error {
 
 	found := newTimeline(handle.Journal, nodes, since)
 	if inv.outputForPeople() == config.OutputJSON {
-		err = found.writeJSON(inv.stdout)
+		err = inv.say("%s", cluster.JSON(found))
 	} else {
 		err = found.writeText(inv.stdout)
 	}
@@ -151,44 +148,24 @@ func newTimeline(journal *history.Journal, nodes []string, since time.Time) time
 	return t
 }
 
-// writeJSON also escapes the control characters that JSON allows, since a terminal obeys them.
-func (t timeline) writeJSON(w io.Writer) error {
-	out := bufio.NewWriter(w)
-	for _, r := range string(cluster.JSON(t)) {
-		if unicode.IsControl(r) {
-			_, _ = fmt.Fprintf(out, `\u%04x`, r)
-		} else {
-			_, _ = out.WriteRune(r)
-		}
-	}
-	_ = out.WriteByte('\n')
-	return out.Flush() // it reports any failed write
-}
-
 func (t timeline) writeText(w io.Writer) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	row := func(cells ...string) {
-		for i, cell := range cells {
-			cells[i] = strings.Map(printable, cell)
-		}
-		_, _ = fmt.Fprintln(table, strings.Join(cells, "\t"))
-	}
+	table := newTable(w)
 	switch {
 	case len(t.Events) > 0:
-		row("TIME", "NODE", "EVENT", "BY", "WHAT")
+		table.row("TIME", "NODE", "EVENT", "BY", "WHAT")
 	case t.Since.IsZero():
-		row("No events are on record.")
+		table.row("No events are on record.")
 	default:
-		row("No events are on record since " + utc(t.Since) + ".")
+		table.row("No events are on record since " + utc(t.Since) + ".")
 	}
 	for _, e := range t.Events {
-		row(utc(e.At), e.Node, string(e.Kind), cmp.Or(string(e.By), "-"), describeEvent(e.Event))
+		table.row(utc(e.At), e.Node, string(e.Kind), cmp.Or(string(e.By), "-"), describeEvent(e.Event))
 	}
 	for _, g := range t.Gaps[:min(len(t.Gaps), maxGapLines)] {
-		row(g.String())
+		table.row(g.String())
 	}
 	if more := len(t.Gaps) - maxGapLines; more > 0 {
-		row("The history of " + text.Count(more, "more node") + " is incomplete; -o json lists them.")
+		table.row("The history of " + text.Count(more, "more node") + " is incomplete; -o json lists them.")
 	}
 	return table.Flush()
 }

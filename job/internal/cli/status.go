@@ -8,10 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
-	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
@@ -101,70 +98,56 @@ func showStatus(ctx context.Context, inv *invocation) error {
 }
 
 func (s status) writeText(w io.Writer, now time.Time) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	row := func(cells ...string) {
-		for i, cell := range cells {
-			cells[i] = strings.Map(printable, cell)
-		}
-		_, _ = fmt.Fprintln(table, strings.Join(cells, "\t"))
-	}
+	table := newTable(w)
 	ago := func(t time.Time) string { return duration.HumanDuration(max(0, now.Sub(t))) + " ago" }
 
 	where := fmt.Sprintf("context %s, server %s, namespace %s", s.Context, s.Server, s.Namespace)
 	if s.Cluster != "" {
 		where = s.Cluster + ", " + where
 	}
-	row("Cluster: " + where)
+	table.row("Cluster: " + where)
 	if last := s.LastRun; last == nil {
-		row("No run is on record in namespace " + s.Namespace + ". If nodemend is installed in another, name that with --namespace.")
+		table.row("No run is on record in namespace " + s.Namespace + ". If nodemend is installed in another, name that with --namespace.")
 	} else {
-		row(fmt.Sprintf("Last run: %s, %s (%d found, %d fixed)", last.Status, ago(last.At), last.Counts.Found, last.Counts.Fixed))
+		table.row(fmt.Sprintf("Last run: %s, %s (%d found, %d fixed)", last.Status, ago(last.At), last.Counts.Found, last.Counts.Fixed))
 		for _, failure := range last.Errors {
-			row("  error: " + failure.Message)
+			table.row("  error: " + failure.Message)
 		}
 	}
 	if s.Holder != "" {
-		row("A run is in progress: " + s.Holder)
+		table.row("A run is in progress: " + s.Holder)
 	}
 	if !s.PausedUntil.IsZero() {
-		row("Fixes are paused until " + s.PausedUntil.UTC().Format(time.RFC3339))
+		table.row("Fixes are paused until " + s.PausedUntil.UTC().Format(time.RFC3339))
 	}
 	for _, p := range s.PausedNodes {
-		row(fmt.Sprintf("Fixes on %s are paused until %s", p, p.Until.UTC().Format(time.RFC3339)))
+		table.row(fmt.Sprintf("Fixes on %s are paused until %s", p, p.Until.UTC().Format(time.RFC3339)))
 	}
 	if len(s.Workloads) > 0 {
-		row()
-		row(fmt.Sprintf("Workloads that are not healed: %d", len(s.Workloads)))
+		table.row()
+		table.row(fmt.Sprintf("Workloads that are not healed: %d", len(s.Workloads)))
 	}
 	for _, workload := range s.Workloads {
-		row("  " + workload.Namespace + "/" + workload.String())
+		table.row("  " + workload.Namespace + "/" + workload.String())
 	}
 
-	row()
-	row(fmt.Sprintf("Open findings: %d", len(s.Findings)))
+	table.row()
+	table.row(fmt.Sprintf("Open findings: %d", len(s.Findings)))
 	var hints []string
 	for _, f := range s.Findings {
-		row("  "+text.Object(f), string(f.Code), fmt.Sprintf("%s (%s)", f.Outcome, f.Reason), ago(f.Since), f.Message)
+		table.row("  "+text.Object(f), string(f.Code), fmt.Sprintf("%s (%s)", f.Outcome, f.Reason), ago(f.Since), f.Message)
 		if hint := fmt.Sprintf("  %s: %s", f.Reason, f.Hint); f.Hint != "" && !slices.Contains(hints, hint) {
 			hints = append(hints, hint)
 		}
 	}
 	for _, hint := range hints {
-		row(hint)
+		table.row(hint)
 	}
 
-	row()
-	row(fmt.Sprintf("Recent fixes: %d", len(s.Fixes)))
+	table.row()
+	table.row(fmt.Sprintf("Recent fixes: %d", len(s.Fixes)))
 	for _, f := range slices.Backward(s.Fixes) {
-		row("  "+text.Object(f.Finding), string(f.Code), ago(f.At), f.Message)
+		table.row("  "+text.Object(f.Finding), string(f.Code), ago(f.At), f.Message)
 	}
 	return table.Flush()
-}
-
-// printable keeps a server's message from breaking a row or steering the terminal.
-func printable(r rune) rune {
-	if unicode.IsPrint(r) {
-		return r
-	}
-	return ' '
 }
