@@ -23,8 +23,8 @@ WITH_TOOLS = PATH="$(CURDIR)/.cache/tools/bin:$$PATH"
 # No cached results: tests build the binary and start servers, which go test cannot see change.
 GO_TEST = $(if $(filter 1,$(RACE)),CGO_ENABLED=1 go test -race,go test) -count=1 -timeout=20m
 
-# The last release. make compat holds today's code to its API and its ledger.
-RELEASE = 0d38d1d
+# The last release. make compat holds today's code to its API.
+RELEASE = fca963d
 RELEASE_DIR = .cache/release-$(RELEASE)
 APIDIFF = $(CURDIR)/.cache/apidiff
 
@@ -37,7 +37,7 @@ PACK = go -C deploy/image run . -version '$(VERSION)' -dist '$(abspath $(DIST))'
 
 .DEFAULT_GOAL := help
 .PHONY: install picture
-.PHONY: help build image dist demo lab test test-image e2e vm faults conformance bench lint roles compat compat-api compat-ledger bin/demo FORCE
+.PHONY: help build image dist demo lab test test-image e2e vm faults conformance bench lint roles compat bin/demo FORCE
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -88,19 +88,14 @@ conformance: ## Run the opt-in checks' tests against the real schemas in SCHEMAS
 	@test -d '$(SCHEMAS)' || { echo 'set SCHEMAS to the folder of the upstream schemas: see docs/lab.md' >&2; exit 2; }
 	SCHEMAS='$(abspath $(SCHEMAS))' $(GO_TEST) $(OPT_IN_CHECKS:%=./job/internal/checks/optin/%) $(TESTFLAGS)
 
-compat: compat-api compat-ledger ## Compare the exported API with the last release's, and swap ledgers with its binary
-
 # apidiff exits 0 whatever it finds, so its output decides.
-compat-api: $(RELEASE_DIR)/nodemend
+compat: $(RELEASE_DIR)/go.mod ## Compare the exported API with the last release's
 	go -C deploy/lab/tools/apidiff build -o '$(APIDIFF)' golang.org/x/exp/cmd/apidiff
 	@for package in job report; do \
 		(cd $(RELEASE_DIR) && '$(APIDIFF)' -w $$package.api ./$$package) || exit; \
 		changes=$$('$(APIDIFF)' -incompatible $(RELEASE_DIR)/$$package.api ./$$package) || exit; \
 		test -z "$$changes" || { printf 'package %s breaks the API of %s:\n%s\n' $$package $(RELEASE) "$$changes" >&2; exit 1; }; \
 	done
-
-compat-ledger: $(RELEASE_DIR)/nodemend
-	$(GO_TEST) -tags e2e ./deploy/lab/suites/compat $(TESTFLAGS) -release '$(abspath $<)'
 
 bench: build ## Measure whole runs against other ways to read a cluster; NODES=5000 for the large one
 	go run ./deploy/lab/bench -nodes $(NODES) -binary bin/nodemend $(BENCHFLAGS)
@@ -114,11 +109,10 @@ lint: ## Run go vet and golangci-lint on every module, and actionlint on the wor
 	done
 	$(WITH_TOOLS) actionlint
 
-$(RELEASE_DIR)/nodemend:
+$(RELEASE_DIR)/go.mod:
 	@git cat-file -e '$(RELEASE)^{commit}' || { echo 'this clone lacks the release $(RELEASE): run git fetch --unshallow' >&2; exit 2; }
 	mkdir -p $(@D)
 	git archive $(RELEASE) | tar -x -C $(@D)
-	go -C $(@D) build -buildvcs=false -o nodemend .
 
 bin/demo:
 	@go build -o $@ ./deploy/lab/demo

@@ -23,7 +23,7 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-          # make compat builds the last release from the history.
+          # make compat reads the last release from the history.
           fetch-depth: 0
       - uses: actions/setup-go@v6
         with:

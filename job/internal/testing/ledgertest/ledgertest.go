@@ -1,4 +1,7 @@
-// Package ledgertest holds a stored ledger with every kind of record, which every later version must open.
+// Package ledgertest holds stored ledgers with every kind of record, which every later version must open.
+//
+// A file that is named for a release is what that release's binary wrote. The others hold the fields
+// that its runs did not reach.
 package ledgertest
 
 import (
