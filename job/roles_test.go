@@ -73,8 +73,8 @@ func readGeneratedFiles(t *testing.T) map[string]string {
 	t.Helper()
 	repository := os.DirFS("..")
 	files := map[string]string{}
-	err := fs.WalkDir(repository, "deploy", func(path string, _ fs.DirEntry, err error) error {
-		if err != nil || filepath.Ext(path) != ".yaml" {
+	err := fs.WalkDir(repository, "deploy", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() || filepath.Ext(path) != ".yaml" {
 			return err
 		}
 		text, err := fs.ReadFile(repository, path)
@@ -89,8 +89,7 @@ func readGeneratedFiles(t *testing.T) map[string]string {
 	return files
 }
 
-// The manifests and the chart turn node-address on without a role of its own, so that an
-// install which has turned pod-ip off, in whatever way, gets no right to list pods for it.
+// The manifests and the chart turn node-address on beside pod-ip, without a role of its own.
 func TestTheRoleOfPodIPCoversNodeAddress(t *testing.T) {
 	needs := map[report.CheckName]cluster.Permissions{}
 	for _, definition := range defineChecks(config.Settings{}) {

@@ -154,12 +154,15 @@ checks:
   node-metadata:
     readOnly:
       - apiGroups: [""]
-        resources: [nodes]
+        resources: [nodes, pods]
         verbs: [list]
     always:
       - apiGroups: [""]
         resources: [nodes]
         verbs: [get, list, patch]
+      - apiGroups: [""]
+        resources: [pods]
+        verbs: [list]
   pod-ip:
     readOnly:
       - apiGroups: [""]
@@ -202,7 +205,3 @@ checks:
         resources: [pods]
         verbs: [list]
 podGateVerbs: [get]
-brakePods:
-  - apiGroups: [""]
-    resources: [pods]
-    verbs: [list]

@@ -20,7 +20,6 @@ checks:
 readOnly: false
 
 # Any setting, named without NODEMEND_. The roles follow POD_ACTION and POD_GATE.
-# Unless you set them, MAX_FIXES is auto, TIMEOUT is 50s, and the maintenance Job has a SETTLE of 90s.
 settings:
   SUMMARY_BYTES: 15000
 

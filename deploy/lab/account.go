@@ -20,9 +20,10 @@ import (
 
 // The ClusterRoleBindings of the shipped manifests, for [Cluster.Revoke].
 const (
-	BindingPodIP     Binding = "nodemend-pod-ip"
-	BindingBrakePods Binding = "nodemend-brake-pods"
-	BindingEvents    Binding = "nodemend-events"
+	BindingPodIP  Binding = "nodemend-pod-ip"
+	BindingEvents Binding = "nodemend-events"
+	// BindingBrakePods is no binding: to revoke it is to call [Cluster.RevokePods].
+	BindingBrakePods Binding = "pods"
 )
 
 // Binding is the name of a ClusterRoleBinding.
@@ -92,6 +93,9 @@ func (c *Cluster) Grant(ctx context.Context, rules ...rbacv1.PolicyRule) error {
 // Revoke takes a shipped role from nodemend's account until the next Reset.
 // It returns once the server enforces that.
 func (c *Cluster) Revoke(ctx context.Context, name Binding) error {
+	if name == BindingBrakePods {
+		return c.RevokePods(ctx)
+	}
 	bindings := c.Admin.RbacV1().ClusterRoleBindings()
 	binding, err := bindings.Get(ctx, string(name), metav1.GetOptions{})
 	if err != nil {
@@ -107,6 +111,37 @@ func (c *Cluster) Revoke(ctx context.Context, name Binding) error {
 		}
 		return c.waitForClusterRoles(ctx)
 	})
+	return c.waitForClusterRoles(ctx)
+}
+
+// RevokePods takes the right to read pods out of every shipped role until the next Reset.
+// It returns once the server enforces that.
+func (c *Cluster) RevokePods(ctx context.Context) error {
+	for _, name := range []string{"nodemend-pod-ip", "nodemend-node-metadata"} {
+		role, err := c.Admin.RbacV1().ClusterRoles().Get(ctx, name, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		var kept []rbacv1.PolicyRule
+		for _, rule := range role.DeepCopy().Rules {
+			rule.Resources = slices.DeleteFunc(rule.Resources, func(resource string) bool { return resource == "pods" })
+			if len(rule.Resources) > 0 {
+				kept = append(kept, rule)
+			}
+		}
+		if err := c.setRules(ctx, name, kept); err != nil {
+			return err
+		}
+		c.onReset(func(ctx context.Context) error { return c.setRules(ctx, name, role.Rules) })
+	}
+	return nil
+}
+
+func (c *Cluster) setRules(ctx context.Context, clusterRole string, rules []rbacv1.PolicyRule) error {
+	role := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: clusterRole}, Rules: rules}
+	if _, err := c.Admin.RbacV1().ClusterRoles().Update(ctx, role, metav1.UpdateOptions{}); err != nil {
+		return err
+	}
 	return c.waitForClusterRoles(ctx)
 }
 

@@ -30,7 +30,7 @@ func TestGrantAndRevokeLastUntilReset(t *testing.T) {
 	must(t, cluster.Grant(ctx, lab.Rule("", "pods", "delete")))
 	expect(rights{list: true, delete: true})
 	must(t, cluster.Revoke(ctx, lab.BindingPodIP))
-	must(t, cluster.Revoke(ctx, lab.BindingBrakePods))
+	must(t, cluster.RevokePods(ctx))
 	expect(rights{delete: true})
 	must(t, cluster.Reset(ctx))
 	expect(rights{list: true})

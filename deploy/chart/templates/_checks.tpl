@@ -1,8 +1,7 @@
 {{/*
 The names of the checks that are on, separated by commas. Takes the values.
 
-node-address follows pod-ip unless it is set. So turning pod-ip off leaves no right
-to list pods, and values that are reused from an earlier release need not name it.
+node-address follows pod-ip unless it is set.
 */}}
 {{- define "nodemend.checks" -}}
 {{- $switches := deepCopy .checks }}

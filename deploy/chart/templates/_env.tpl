@@ -1,10 +1,20 @@
-{{/* The container's variables. Takes a list: the values, and the settings of one CronJob. */}}
+{{/* The container's variables. Takes a list: the values, and those of one CronJob. */}}
 {{- define "nodemend.env" -}}
-{{- include "nodemend.checkSettings" . }}
 {{- $values := first . }}
+{{- $job := last . }}
+{{- include "nodemend.checkSettings" (list $values $job.settings) }}
 {{- $settings := dict "CHECKS" (include "nodemend.checks" $values) "POLICY" "/etc/nodemend/policy" }}
-{{- range $layer := list $values.settings (last .) }}
+{{- range $layer := list $values.settings $job.settings }}
 {{- range $name, $value := $layer }}{{ $_ := set $settings $name $value }}{{ end }}
+{{- end }}
+{{- $hasTimeout := or (hasKey $settings "TIMEOUT") (hasKey $values.secretSettings "TIMEOUT") }}
+{{- range $values.extraEnv }}
+{{- if eq .name "NODEMEND_TIMEOUT" }}{{ $hasTimeout = true }}{{ end }}
+{{- end }}
+{{- /* A run needs 20 s to start and to report, so the default of 50s does not fit a deadline under 70 s. */}}
+{{- $deadline := int $job.activeDeadlineSeconds }}
+{{- if and (lt $deadline 70) (not $hasTimeout) }}
+{{- $_ := set $settings "TIMEOUT" (printf "%ds" (max 1 (sub $deadline 20) (div $deadline 2))) }}
 {{- end }}
 {{- if $values.readOnly }}
 {{- $_ := set $settings "DRY_RUN" true }}

@@ -19,6 +19,9 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: nodemend-{{ $name }}
+  {{- if (first .).Values.readOnly }}
+  labels: {nodemend.io/read-only: "true"}
+  {{- end }}
 rules:
   {{- last . | nindent 2 }}
 ---
@@ -34,17 +37,5 @@ subjects:
   - kind: ServiceAccount
     name: nodemend
     namespace: {{ (first .).Release.Namespace | quote }}
-{{- end }}
-{{- end }}
-
-{{/* Not empty if the values turn BRAKE_PODS on, or may. Takes the values. YAML reads a bare off as false. */}}
-{{- define "nodemend.mayBrakePods" -}}
-{{- if or (index .checks "pod-ip") (hasKey .secretSettings "BRAKE_PODS") }}yes{{ end }}
-{{- range $settings := list .settings .maintenance.settings }}
-{{- $value := get ($settings | default dict) "BRAKE_PODS" | toString | lower }}
-{{- if not (has $value (list "" "off" "false")) }}yes{{ end }}
-{{- end }}
-{{- range .extraEnv }}
-{{- if and (eq .name "NODEMEND_BRAKE_PODS") (ne (toString .value | lower) "off") }}yes{{ end }}
 {{- end }}
 {{- end }}

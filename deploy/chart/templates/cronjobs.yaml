@@ -54,9 +54,12 @@ spec:
               imagePullPolicy: {{ $values.image.pullPolicy }}
               args: [run]
               env:
-                {{- include "nodemend.env" (list $values $job.settings) | nindent 16 }}
+                {{- include "nodemend.env" (list $values $job) | nindent 16 }}
               envFrom:
-                - configMapRef: {name: {{ $name }}-defaults, optional: true}
+                {{- /* First, so that a POD_SELECTOR of the user's wins wherever it is set. */}}
+                {{- if include "nodemend.isCalico" $values }}
+                - configMapRef: {name: nodemend-calico}
+                {{- end }}
                 {{- with $values.sinksSecret }}
                 - secretRef: {name: {{ quote . }}, optional: true}
                 {{- end }}

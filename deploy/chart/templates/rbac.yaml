@@ -42,10 +42,6 @@ subjects:
 {{- end }}
 {{- end }}
 
-{{- if and (index .Values.checks "node-metadata") (include "nodemend.mayBrakePods" .Values) }}
-{{- include "nodemend.clusterRole" (list . "brake-pods" (toYaml $roles.brakePods)) }}
-{{- end }}
-
 {{- if and (index .Values.checks "pod-ip") .Values.settings.POD_GATE }}
 {{- $gate := splitList "/" .Values.settings.POD_GATE }}
 {{- $resource := splitList "." (first $gate) }}

@@ -15,9 +15,6 @@ spec:
         spec:
           containers:
             - name: nodemend
-              envFrom:
-                - configMapRef: {name: nodemend-defaults, optional: true}
-                - secretRef: {name: nodemend-sinks, optional: true}
 ---
 # A template for kubectl create job --from, so its schedule never applies.
 apiVersion: batch/v1
@@ -40,6 +37,3 @@ spec:
                 - {name: NODEMEND_FAIL_ON_DRIFT, value: "true"}
                 - {name: NODEMEND_TIMEOUT, value: 30m}
                 - {name: NODEMEND_UNTIL_CLEAN, value: "true"}
-              envFrom:
-                - configMapRef: {name: nodemend-maintenance-defaults, optional: true}
-                - secretRef: {name: nodemend-sinks, optional: true}

@@ -4,10 +4,10 @@ resources:
   - namespace.yaml
   - rbac.yaml
   - priorityclass.yaml
-  - defaults.yaml
   - cronjobs.yaml
-  # Never installed. The components note their order on it, and refuse one that would give another install.
-  - listed.yaml
+  # Roles that are left out of the build until a component asks for one. They stand here
+  # so that read-only finds them, whether it is listed before that component or after it.
+  - optional
 patches:
   - path: pod.yaml
     target: {kind: CronJob}

@@ -69,10 +69,12 @@ spec:
               env:
                 - name: NODEMEND_NAMESPACE
                   valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
-                # node-address only reads, under the role of pod-ip. no-node-address needs it to come second.
+                # A component turns one of these off by its position, so keep their order.
                 - {name: NODEMEND_CHECKS, value: "pod-ip,node-address,node-metadata"}
                 - {name: NODEMEND_POLICY, value: /etc/nodemend/policy}
                 - {name: NODEMEND_SUMMARY_BYTES, value: "15000"}
+              envFrom:
+                - secretRef: {name: nodemend-sinks, optional: true}
               resources:
                 requests: {cpu: 50m, memory: 64Mi}
                 limits: {memory: 256Mi}

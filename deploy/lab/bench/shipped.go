@@ -7,8 +7,6 @@ import (
 	"os"
 
 	batchv1 "k8s.io/api/batch/v1"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/nodemend/nodemend/deploy/lab"
@@ -18,16 +16,16 @@ const baseFolder = "deploy/kustomize/base/"
 
 // shippedVariables returns the environment of the CronJob nodemend, for a process on this machine.
 func shippedVariables() (map[string]string, error) {
-	defaults, defaultsErr := readManifest[corev1.ConfigMap]("defaults.yaml", "nodemend-defaults")
-	own, ownErr := readManifest[batchv1.CronJob]("cronjobs.yaml", "nodemend")
-	shared, sharedErr := readManifest[batchv1.CronJob]("pod.yaml", "every-cronjob")
-	if err := errors.Join(defaultsErr, ownErr, sharedErr); err != nil {
+	own, ownErr := readCronJob("cronjobs.yaml", "nodemend")
+	shared, sharedErr := readCronJob("pod.yaml", "every-cronjob")
+	if err := errors.Join(ownErr, sharedErr); err != nil {
 		return nil, err
 	}
 	if own.Spec.Schedule != "* * * * *" {
 		return nil, fmt.Errorf("the schedule is %q, and the benchmark assumes every minute", own.Spec.Schedule)
 	}
-	variables := defaults.Data
+	// The binary's default, spelt out because the benchmark does sums with it.
+	variables := map[string]string{"NODEMEND_TIMEOUT": "50s"}
 	for _, cronJob := range []*batchv1.CronJob{own, shared} {
 		for _, variable := range cronJob.Spec.JobTemplate.Spec.Template.Spec.Containers[0].Env {
 			variables[variable.Name] = variable.Value
@@ -39,10 +37,7 @@ func shippedVariables() (map[string]string, error) {
 	return variables, nil
 }
 
-func readManifest[T any, Pointer interface {
-	*T
-	metav1.Object
-}](file, name string) (Pointer, error) {
+func readCronJob(file, name string) (*batchv1.CronJob, error) {
 	stream, err := os.Open(baseFolder + file)
 	if err != nil {
 		return nil, err
@@ -50,7 +45,7 @@ func readManifest[T any, Pointer interface {
 	defer func() { _ = stream.Close() }()
 	decoder := yaml.NewYAMLToJSONDecoder(stream)
 	for {
-		object := Pointer(new(T))
+		object := &batchv1.CronJob{}
 		err := decoder.Decode(object)
 		switch {
 		case errors.Is(err, io.EOF):

@@ -3,18 +3,17 @@
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:
-  - rbac.yaml
+  - selector.yaml
 patches:
-  # The binary's default, and Calico's own label. It stands with the other defaults, and not
-  # in env, so that a POD_SELECTOR of the user's wins wherever it is set.
-  - target: {kind: ConfigMap, name: "nodemend-(maintenance-)?defaults"}
+  - target: {kind: "ClusterRole(Binding)?", name: nodemend-pod-gate}
     patch: |-
-      apiVersion: v1
-      kind: ConfigMap
-      metadata:
-        name: both-defaults
-      data:
-        NODEMEND_POD_SELECTOR: nodemend.io/repair=true;operator.tigera.io/host-networked=true;k8s-app in (calico-node,calico-typha)
+      - {op: remove, path: /metadata/annotations/config.kubernetes.io~1local-config}
+  # First in envFrom, so that a POD_SELECTOR of the user's wins wherever it is set.
+  - target: {kind: CronJob}
+    patch: |-
+      - op: add
+        path: /spec/jobTemplate/spec/template/spec/containers/0/envFrom/0
+        value: {configMapRef: {name: nodemend-calico}}
   - target: {kind: CronJob}
     patch: |-
       apiVersion: batch/v1

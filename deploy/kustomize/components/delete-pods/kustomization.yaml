@@ -2,7 +2,6 @@
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 components:
-  - order
   - roles
 patches:
   - target: {kind: CronJob}

@@ -1,25 +1,7 @@
 # Turns pod-ip and node-address off, and leaves out their role.
-# It leaves no right to list pods, so BRAKE_PODS is off too; brake-pods adds both back.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
-components:
-  - order
 patches:
-  - target: {kind: CronJob}
-    patch: |-
-      apiVersion: batch/v1
-      kind: CronJob
-      metadata:
-        name: every-cronjob
-      spec:
-        jobTemplate:
-          spec:
-            template:
-              spec:
-                containers:
-                  - name: nodemend
-                    env:
-                      - {name: NODEMEND_CHECKS, value: node-metadata}
   - patch: |-
       $patch: delete
       apiVersion: rbac.authorization.k8s.io/v1
@@ -30,23 +12,16 @@ patches:
       apiVersion: rbac.authorization.k8s.io/v1
       kind: ClusterRoleBinding
       metadata: {name: nodemend-pod-ip}
-  - target: {kind: ClusterRole, name: nodemend-brake-pods}
-    patch: |-
-      $patch: delete
-      apiVersion: rbac.authorization.k8s.io/v1
-      kind: ClusterRole
-      metadata: {name: nodemend-brake-pods}
-  - target: {kind: ClusterRoleBinding, name: nodemend-brake-pods}
-    patch: |-
-      $patch: delete
-      apiVersion: rbac.authorization.k8s.io/v1
-      kind: ClusterRoleBinding
-      metadata: {name: nodemend-brake-pods}
-  - target: {kind: ConfigMap, name: "nodemend-(maintenance-)?defaults"}
-    patch: |-
-      apiVersion: v1
-      kind: ConfigMap
-      metadata:
-        name: both-defaults
-      data:
-        NODEMEND_BRAKE_PODS: null
+# Empties a place in NODEMEND_CHECKS, so that the other names keep theirs.
+# A replacement can only copy, so it copies what stands before "CronJob" in "CronJob".
+replacements:
+  - source: {kind: CronJob, name: nodemend, fieldPath: kind, options: {delimiter: CronJob, index: 0}}
+    targets:
+      - select: {kind: CronJob}
+        fieldPaths:
+          - spec.jobTemplate.spec.template.spec.containers.[name=nodemend].env.[name=NODEMEND_CHECKS].value
+        options: {delimiter: ",", index: 0} # pod-ip
+      - select: {kind: CronJob}
+        fieldPaths:
+          - spec.jobTemplate.spec.template.spec.containers.[name=nodemend].env.[name=NODEMEND_CHECKS].value
+        options: {delimiter: ",", index: 1} # node-address

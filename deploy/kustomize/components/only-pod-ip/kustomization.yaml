@@ -1,24 +1,7 @@
-# Turns node-metadata off, and leaves out its roles.
+# Turns node-metadata off, and leaves out its role.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
-components:
-  - order
 patches:
-  - target: {kind: CronJob}
-    patch: |-
-      apiVersion: batch/v1
-      kind: CronJob
-      metadata:
-        name: every-cronjob
-      spec:
-        jobTemplate:
-          spec:
-            template:
-              spec:
-                containers:
-                  - name: nodemend
-                    env:
-                      - {name: NODEMEND_CHECKS, value: "pod-ip,node-address"}
   - patch: |-
       $patch: delete
       apiVersion: rbac.authorization.k8s.io/v1
@@ -29,15 +12,12 @@ patches:
       apiVersion: rbac.authorization.k8s.io/v1
       kind: ClusterRoleBinding
       metadata: {name: nodemend-node-metadata}
-  - target: {kind: ClusterRole, name: nodemend-brake-pods}
-    patch: |-
-      $patch: delete
-      apiVersion: rbac.authorization.k8s.io/v1
-      kind: ClusterRole
-      metadata: {name: nodemend-brake-pods}
-  - target: {kind: ClusterRoleBinding, name: nodemend-brake-pods}
-    patch: |-
-      $patch: delete
-      apiVersion: rbac.authorization.k8s.io/v1
-      kind: ClusterRoleBinding
-      metadata: {name: nodemend-brake-pods}
+# Empties a place in NODEMEND_CHECKS, so that the other names keep theirs.
+# A replacement can only copy, so it copies what stands before "CronJob" in "CronJob".
+replacements:
+  - source: {kind: CronJob, name: nodemend, fieldPath: kind, options: {delimiter: CronJob, index: 0}}
+    targets:
+      - select: {kind: CronJob}
+        fieldPaths:
+          - spec.jobTemplate.spec.template.spec.containers.[name=nodemend].env.[name=NODEMEND_CHECKS].value
+        options: {delimiter: ",", index: 2} # node-metadata

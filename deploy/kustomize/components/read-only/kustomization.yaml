@@ -1,8 +1,7 @@
-# Reports and alerts, with no right to write. List it after the other components.
+# Reports and alerts, with no right to write.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 components:
-  - order
   - roles
 patches:
   - target: {kind: CronJob}

@@ -14,7 +14,6 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 
 	"github.com/nodemend/nodemend/deploy/lab"
-	"github.com/nodemend/nodemend/report"
 )
 
 // setting returns the value that the pod's process sees.
@@ -33,7 +32,7 @@ func (m manifests) wantSettings(t *testing.T, cronJob, maxFixes, settle string) 
 	if p.setting("MAX_FIXES") != maxFixes || p.setting("SETTLE") != settle {
 		t.Errorf("%s has MAX_FIXES=%q and SETTLE=%q, want %q and %q", cronJob, p.setting("MAX_FIXES"), p.setting("SETTLE"), maxFixes, settle)
 	}
-	timeout, err := time.ParseDuration(cmp.Or(p.setting("TIMEOUT"), "35s"))
+	timeout, err := time.ParseDuration(cmp.Or(p.setting("TIMEOUT"), "50s"))
 	must(t, err)
 	deadline := *m.objects(t)["CronJob/"+cronJob].(*batchv1.CronJob).Spec.JobTemplate.Spec.ActiveDeadlineSeconds
 	if spare := time.Duration(deadline)*time.Second - timeout; spare < 20*time.Second {
@@ -44,11 +43,12 @@ func (m manifests) wantSettings(t *testing.T, cronJob, maxFixes, settle string) 
 	}
 }
 
-func TestShippedSettingsGiveWayToTheUsers(t *testing.T) {
+func TestSettingsAreTheBinarysUntilTheUserSetsThem(t *testing.T) {
 	m := standard.kustomize(t)
 	m.install(t)
-	m.wantSettings(t, "nodemend", "auto", "")
-	m.wantSettings(t, "nodemend-maintenance", "auto", "90s")
+	for _, cronJob := range cronJobs {
+		m.wantSettings(t, cronJob, "", "")
+	}
 
 	must(t, cluster.Apply(t.Context(), `apiVersion: v1
 kind: Secret
@@ -60,7 +60,6 @@ stringData: {NODEMEND_MAX_FIXES: "7", NODEMEND_SETTLE: 2m, fixes: "8", settle: 3
 		maxFixes, settle string
 	}{
 		{"the Secret, with kustomize", m, "7", "2m"},
-		{"the Secret, with the chart", standard.helm(t), "7", "2m"},
 		{"settings", variant{values: "settings.MAX_FIXES=9,settings.SETTLE=0"}.helm(t), "9", "0"},
 		{"secretSettings", variant{values: "secretSettings.MAX_FIXES.name=nodemend-sinks,secretSettings.MAX_FIXES.key=fixes," +
 			"secretSettings.SETTLE.name=nodemend-sinks,secretSettings.SETTLE.key=settle"}.helm(t), "8", "3m"},
@@ -74,7 +73,7 @@ stringData: {NODEMEND_MAX_FIXES: "7", NODEMEND_SETTLE: 2m, fixes: "8", settle: 3
 	}
 }
 
-// helmReusingValues does as --reuse-values, which renders today's templates from the values of the release before.
+// helmReusingValues does as --reuse-values, which renders today's templates from the values of an earlier release.
 func (v variant) helmReusingValues(t *testing.T) manifests {
 	t.Helper()
 	folder := t.TempDir()
@@ -84,19 +83,10 @@ func (v variant) helmReusingValues(t *testing.T) manifests {
 	return manifests(output(t, "helm", "template", "nodemend", folder, "--namespace", lab.Namespace, "--set", v.values))
 }
 
-func TestShippedSettingsNeedNoNewValues(t *testing.T) {
+func TestReusedValuesWithAShortDeadlineGetATimeoutThatFits(t *testing.T) {
 	m := standard.helmReusingValues(t)
 	m.install(t)
-	m.wantSettings(t, "nodemend", "auto", "")
-	m.wantSettings(t, "nodemend-maintenance", "auto", "90s")
-}
-
-func TestMaintenanceWithAShortTimeoutSettlesForLess(t *testing.T) {
-	m := variant{values: "maintenance.settings.TIMEOUT=6s"}.helm(t)
-	m.install(t)
-	summary := m.pod(t, "nodemend-maintenance").run(t, 0)
-	warned := slices.ContainsFunc(summary.Warnings, func(n report.Notice) bool { return strings.Contains(n.Message, "SETTLE is shortened from 1m30s to 3s") })
-	if summary.Status != report.StatusClean || summary.DurationMs < 3000 || !warned {
-		t.Errorf("want a clean run of at least 3 s that says so, got %+v", summary)
+	for _, cronJob := range cronJobs {
+		m.wantSettings(t, cronJob, "", "")
 	}
 }

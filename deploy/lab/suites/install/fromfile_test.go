@@ -23,18 +23,17 @@ import (
 )
 
 func TestPlanFromKubectlsOutputEqualsALivePlan(t *testing.T) {
-	// A cluster of its own has no ledger, whatever the other tests have run.
-	own, err := lab.Start(t.Context(), lab.Options{NoAudit: true})
-	must(t, err)
-	t.Cleanup(own.Stop)
+	must(t, cluster.Reset(t.Context()))
+	// A live plan would compare its settings with those of a CronJob that another test has left.
+	output(t, "kubectl", "delete", "cronjobs", "--all", "--namespace", lab.Namespace)
 	for i := 1; i <= 7; i++ {
 		node := lab.Node{Name: fmt.Sprint("n", i), Internal: []string{fmt.Sprint("10.0.1.", i)}, Cordoned: i == 2}
 		if i == 3 {
 			node.Taints = []corev1.Taint{{Key: "storage", Effect: corev1.TaintEffectNoSchedule}}
 		}
-		must(t, own.Add(t.Context(), node, lab.Pod{Name: fmt.Sprint("agent-", i), Node: node.Name, IPs: []string{fmt.Sprint("10.0.0.", i)}, Owner: lab.DaemonSet("agent")}))
+		must(t, cluster.Add(t.Context(), node, lab.Pod{Name: fmt.Sprint("agent-", i), Node: node.Name, IPs: []string{fmt.Sprint("10.0.0.", i)}, Owner: lab.DaemonSet("agent")}))
 	}
-	must(t, own.Add(t.Context(),
+	must(t, cluster.Add(t.Context(),
 		lab.Pod{Name: "web-a", Node: "n2", IPs: []string{"10.0.0.2"}, Owner: lab.ReplicaSet("web", 1)},
 		lab.Pod{Name: "db-0", Node: "n1", IPs: []string{"10.0.0.1"}, Owner: lab.OrderedStatefulSet("db", 2)},
 		lab.Pod{Name: "db-1", Node: "n4", IPs: []string{"10.0.0.4"}, Owner: lab.OrderedStatefulSet("db", 2)},
@@ -49,7 +48,7 @@ func TestPlanFromKubectlsOutputEqualsALivePlan(t *testing.T) {
 		return path
 	}
 	dump := func(args ...string) string {
-		return output(t, "kubectl", append([]string{"--kubeconfig", own.AdminKubeconfig, "get"}, args...)...)
+		return output(t, "kubectl", append([]string{"get"}, args...)...)
 	}
 	policy := save(`{apiVersion: nodemend.io/v1, kind: Policy, metadata: {name: main},
   rules: [{nodes: [n1], labels: {tier: gold}}, {nodes: [n7], taints: ["drain=now:NoExecute"]}]}`)
@@ -71,7 +70,7 @@ func TestPlanFromKubectlsOutputEqualsALivePlan(t *testing.T) {
 		}
 	}
 
-	live := labtest.Summary(t, plan(t, job.ExitOK, "--kubeconfig", own.AdminKubeconfig, "--output=json"))
+	live := labtest.Summary(t, plan(t, job.ExitOK, "--kubeconfig", cluster.AdminKubeconfig, "--output=json"))
 	if live.Counts.Planned < 5 || live.Counts.Manual < 2 {
 		t.Fatalf("the scene should have planned and manual findings: %+v", live)
 	}

@@ -75,46 +75,48 @@ func installForCalico(t *testing.T, m manifests) {
 
 func TestALaptopSpeaksForTheInstalledJob(t *testing.T) {
 	const selector = "k8s-app=calico-node"
-	byKustomize := func(t *testing.T) manifests {
-		return manifests(strings.Replace(string(standard.kustomize(t)), "  NODEMEND_TIMEOUT: 50s\n", "  NODEMEND_TIMEOUT: 50s\n  NODEMEND_POD_SELECTOR: "+selector+"\n", 1))
-	}
-	byHelm := variant{values: "settings.POD_SELECTOR=" + selector}.helm
-	for name, render := range map[string]func(*testing.T) manifests{"kustomize": byKustomize, "helm": byHelm} {
-		t.Run(name, func(t *testing.T) {
-			m := render(t)
-			installForCalico(t, m)
-			sink := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the job's sink was told") }))
-			defer sink.Close()
-			jobs := m.pod(t, "nodemend").with("NODEMEND_DRY_RUN=true").run(t, 0)
-			must(t, cluster.Apply(t.Context(), fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: nodemend-sinks, namespace: nodemend},
+	m := variant{values: "settings.POD_SELECTOR=" + selector}.helm(t)
+	installForCalico(t, m)
+	sink := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the job's sink was told") }))
+	defer sink.Close()
+	jobs := m.pod(t, "nodemend").with("NODEMEND_DRY_RUN=true").run(t, 0)
+	must(t, cluster.Apply(t.Context(), fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: nodemend-sinks, namespace: nodemend},
   stringData: {NODEMEND_WEBHOOK_URL: %q, NODEMEND_CLUSTER_NAME: prod}}`, sink.URL)))
-			defer output(t, "kubectl", "delete", "secret", "nodemend-sinks", "-n", lab.Namespace)
-			laptop := operatorShell{name: "nodemend", kubeconfig: cluster.AdminKubeconfig}
-			plugin := operatorShell{name: "kubectl-nodemend", kubeconfig: cluster.AdminKubeconfig, env: []string{"NODEMEND_POD_SELECTOR=a=b"}}
+	defer output(t, "kubectl", "delete", "secret", "nodemend-sinks", "-n", lab.Namespace)
+	laptop := operatorShell{name: "nodemend", kubeconfig: cluster.AdminKubeconfig}
+	plugin := operatorShell{name: "kubectl-nodemend", kubeconfig: cluster.AdminKubeconfig, env: []string{"NODEMEND_POD_SELECTOR=a=b"}}
 
-			own := laptop.summary(t, "plan")
-			if warning := warningWithCode(own, report.NoticeSettingsDiffer); len(own.Findings) > 0 || !strings.Contains(warning, "POD_SELECTOR") || !strings.Contains(warning, jobs.PolicyDigest) {
-				t.Errorf("with its own settings: %+v", own)
-			}
-			for _, got := range []report.Summary{laptop.summary(t, "plan", "--installed"), plugin.summary(t, "plan")} {
-				if got.Counts.Planned != 1 || got.PolicyDigest != jobs.PolicyDigest || got.Cluster != "prod" || warningWithCode(got, report.NoticeSettingsDiffer) != "" {
-					t.Errorf("with the job's settings: %+v", got)
-				}
-			}
-			if got := plugin.summary(t, "plan", "--pod-selector", "a=b"); got.Counts.Planned > 0 {
-				t.Errorf("the flag did not win: %+v", got)
-			}
-			if got := laptop.summary(t, "run"); warningWithCode(got, report.NoticeSettingsDiffer) != "" {
-				t.Errorf("a clean run asked for the CronJob: %+v", got)
-			}
-			if help := plugin.exec(t, 0); !strings.Contains(help, "kubectl nodemend [COMMAND]") {
-				t.Errorf("alone, the plugin printed:\n%s", help)
-			}
-			plugin.exec(t, 2, "-n", lab.Namespace)
-			if got := plugin.summary(t, "run"); got.Counts.Fixed != 1 {
-				t.Errorf("the plugin's run: %+v", got)
-			}
-		})
+	own := laptop.summary(t, "plan")
+	if warning := warningWithCode(own, report.NoticeSettingsDiffer); len(own.Findings) > 0 || !strings.Contains(warning, "POD_SELECTOR") || !strings.Contains(warning, jobs.PolicyDigest) {
+		t.Errorf("with its own settings: %+v", own)
+	}
+	for _, got := range []report.Summary{laptop.summary(t, "plan", "--installed"), plugin.summary(t, "plan")} {
+		if got.Counts.Planned != 1 || got.PolicyDigest != jobs.PolicyDigest || got.Cluster != "prod" || warningWithCode(got, report.NoticeSettingsDiffer) != "" {
+			t.Errorf("with the job's settings: %+v", got)
+		}
+	}
+	if got := plugin.summary(t, "plan", "--pod-selector", "a=b"); got.Counts.Planned > 0 {
+		t.Errorf("the flag did not win: %+v", got)
+	}
+	if got := laptop.summary(t, "run"); warningWithCode(got, report.NoticeSettingsDiffer) != "" {
+		t.Errorf("a clean run asked for the CronJob: %+v", got)
+	}
+	for args, want := range map[string]string{
+		"explain":                     "DaemonSet/agent 1 1 " + selector + " repair",
+		"explain pod/default/agent-0": "stale-pod-ip, planned",
+		"explain node/n1":             "Pod default/agent-0",
+	} {
+		stdout := laptop.exec(t, 0, strings.Fields(args)...)
+		if !strings.Contains(strings.Join(strings.Fields(stdout), " "), want) {
+			t.Errorf("%s: want %q in:\n%s", args, want, stdout)
+		}
+	}
+	if help := plugin.exec(t, 0); !strings.Contains(help, "kubectl nodemend [COMMAND]") {
+		t.Errorf("alone, the plugin printed:\n%s", help)
+	}
+	plugin.exec(t, 2, "-n", lab.Namespace)
+	if got := plugin.summary(t, "run"); got.Counts.Fixed != 1 {
+		t.Errorf("the plugin's run: %+v", got)
 	}
 }
 

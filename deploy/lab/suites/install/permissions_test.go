@@ -181,6 +181,10 @@ func TestEveryPermissionIsUsedAndNoneIsMissing(t *testing.T) {
 			for range 3 {
 				p.run(t, 0)
 			}
+			if v.name == onlyNodeMetadata.name {
+				// It lists pods only to count those that a new taint would evict.
+				p.with(evictingPolicy(t)).run(t, 0)
+			}
 			requests, err := cluster.RequestsSince(t.Context(), mark)
 			must(t, err)
 			for each := range m.permissions(t) {
@@ -200,7 +204,7 @@ func TestEveryPermissionIsUsedAndNoneIsMissing(t *testing.T) {
 
 func TestDoctorNamesEachMissingPermission(t *testing.T) {
 	tried := map[string]bool{}
-	for _, v := range slices.Concat(roleVariants, []variant{nodeAddress, brakePods, namespacePolicy, tenantNetwork, netbirdRoutes}) {
+	for _, v := range slices.Concat(roleVariants, []variant{nodeAddress, namespacePolicy, tenantNetwork, netbirdRoutes}) {
 		t.Run(v.name, func(t *testing.T) {
 			m := installWithGate(t, v)
 			if v.name == netbirdRoutes.name {

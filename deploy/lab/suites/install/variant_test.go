@@ -52,18 +52,12 @@ var (
 		values:     "checks.pod-ip=false,checks.node-address=true",
 		level:      "privileged",
 	}
-	brakePods = variant{
-		name:       "brake-pods",
-		components: []string{"only-node-metadata", "brake-pods"},
-		values:     "checks.pod-ip=false,settings.BRAKE_PODS=0",
-		level:      "privileged",
-	}
 	namespacePolicy = component("namespace-policy", "checks.namespace-policy=true")
 	tenantNetwork   = component("tenant-network", "checks.tenant-network=true")
 	netbirdRoutes   = component("netbird-routes", "checks.netbird-routes=true")
 	combined        = variant{
 		name:       "combined",
-		components: []string{"only-pod-ip", "no-node-address", "namespace-policy", "tenant-network", "netbird-routes", "calico", "delete-pods", "no-host-network", "read-only"},
+		components: []string{"read-only", "namespace-policy", "no-node-address", "tenant-network", "only-pod-ip", "netbird-routes", "calico", "delete-pods", "no-host-network"},
 		values:     strings.Join([]string{onlyPodIP.values, noNodeAddress.values, namespacePolicy.values, tenantNetwork.values, netbirdRoutes.values, calicoGate, deletePods.values, noHostNetwork.values, readOnly.values}, ","),
 		level:      "restricted",
 	}

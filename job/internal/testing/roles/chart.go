@@ -9,8 +9,6 @@ type chartRoles struct {
 	Checks     map[string]chartModes `yaml:"checks"`
 	// PodGateVerbs are allowed on whichever object POD_GATE names.
 	PodGateVerbs []cluster.Verb `yaml:"podGateVerbs,flow"`
-	// BrakePods are the rules that BRAKE_PODS needs, in any mode.
-	BrakePods []rule `yaml:"brakePods"`
 }
 
 // chartModes has the rules for readOnly. Otherwise a role gets always, and the list that POD_ACTION names.
@@ -25,13 +23,12 @@ func (all install) chartRoles() chartRoles {
 	chart := chartRoles{
 		Namespaced: all.namespaced.chartModes(),
 		Events:     all.events.chartModes(),
-		BrakePods:  all.brakePods,
 		Checks:     map[string]chartModes{},
 	}
 	for _, r := range all.checks {
 		chart.Checks[r.name] = r.chartModes()
 	}
-	for _, gate := range all.podGate {
+	for _, gate := range all.podGate.always {
 		chart.PodGateVerbs = append(chart.PodGateVerbs, gate.Verbs...)
 	}
 	return chart

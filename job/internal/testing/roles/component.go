@@ -1,11 +1,10 @@
 package roles
 
-// component has the fields of a kustomize Component that the generated ones use.
+// component has the fields of a Component or Kustomization that the generated ones use.
 type component struct {
 	APIVersion   string        `yaml:"apiVersion"`
 	Kind         string        `yaml:"kind"`
 	Resources    []string      `yaml:"resources,omitempty"`
-	Components   []string      `yaml:"components,omitempty"`
 	Patches      []patch       `yaml:"patches,omitempty"`
 	Replacements []replacement `yaml:"replacements,omitempty"`
 }
@@ -41,7 +40,7 @@ func mergePatch(with object) patch {
 }
 
 func removal(of object) patch {
-	return mergePatch(object{Directive: "delete", APIVersion: of.APIVersion, Kind: of.Kind, Metadata: of.Metadata})
+	return mergePatch(object{Directive: "delete", APIVersion: of.APIVersion, Kind: of.Kind, Metadata: reference{Name: of.Metadata.Name}})
 }
 
 type replacement struct {

@@ -2,50 +2,62 @@ package roles
 
 import (
 	"fmt"
+	"strings"
 )
 
+// A component can change only what is in the build before it. For the components to work in any
+// order, none of them adds a role. The base has them all, with the optional ones marked as
+// localConfig, and a component that needs one takes that mark off.
+
 const (
+	base       = "deploy/kustomize/base/"
 	components = "deploy/kustomize/components/"
 	// checksVariable is the path of NODEMEND_CHECKS in a CronJob.
 	checksVariable = "spec.jobTemplate.spec.template.spec.containers.[name=nodemend].env.[name=NODEMEND_CHECKS].value"
+	// localConfig is the annotation by which kustomize leaves an object out of its output.
+	localConfig = "config.kubernetes.io/local-config"
+	// readOnlyLabel is on the ClusterRoles of a read-only install. It keeps delete-pods off them.
+	readOnlyLabel = "nodemend.io/read-only"
 )
 
 // kustomizeFiles returns the YAML documents of each file.
 func (all install) kustomizeFiles() map[string][]any {
 	files := map[string][]any{}
-	base := []any{serviceAccount}
+	installed := []any{serviceAccount}
+	optional := component{APIVersion: "kustomize.config.k8s.io/v1beta1", Kind: "Kustomization"}
 	for _, r := range all.clusterRoles() {
-		objects := withBinding(clusterRole(r.name, r.evicting()))
-		if r.optIn {
-			files[components+r.name+"/rbac.yaml"] = objects
-			files[components+r.name+"/kustomization.yaml"] = []any{optInComponent(r)}
-		} else {
-			base = append(base, objects...)
+		granted := clusterRole(r.name, r.evicting())
+		if !r.optional {
+			installed = append(installed, withBinding(granted)...)
+			continue
+		}
+		granted.Metadata.Annotations = map[string]string{localConfig: "true"}
+		files[base+"optional/"+r.name+".yaml"] = withBinding(granted)
+		optional.Resources = append(optional.Resources, r.name+".yaml")
+	}
+	files[base+"rbac.yaml"] = append(installed, withBinding(namespacedRole(all.namespaced.evicting()))...)
+	files[base+"optional/kustomization.yaml"] = []any{optional}
+
+	for _, r := range all.checks {
+		if r.optional {
+			files[components+r.name+"/kustomization.yaml"] = []any{checkComponent(r)}
 		}
 	}
-	brakeRole := withBinding(clusterRole(brakePods, all.brakePods))
-	base = append(base, brakeRole...)
-	files[components+"brake-pods/roles/rbac.yaml"] = brakeRole
-	files["deploy/kustomize/base/rbac.yaml"] = append(base, withBinding(namespacedRole(all.namespaced.evicting()))...)
-	files[components+"calico/rbac.yaml"] = withBinding(clusterRole("pod-gate", all.podGate))
 	files[components+"read-only/roles/kustomization.yaml"] = []any{all.readOnlyComponent()}
 	files[components+"delete-pods/roles/kustomization.yaml"] = []any{all.deletePodsComponent()}
-	files["deploy/kustomize/base/listed.yaml"] = []any{listedComponents}
-	for name, refusals := range all.refusals() {
-		files[components+name+"/order/kustomization.yaml"] = []any{orderComponent(name, refusals)}
-	}
 	return files
 }
 
-// optInComponent adds a check's role, and appends the check's name to NODEMEND_CHECKS.
+// checkComponent installs a check's role, and appends the check's name to NODEMEND_CHECKS.
 // A replacement can only copy, so the name is cut from the role's.
-func optInComponent(r role) component {
+func checkComponent(r role) component {
 	const pastTheEnd = 99 // appends, so that several checks can be added
+	unmark := operation{Op: "remove", Path: "/metadata/annotations/" + strings.ReplaceAll(localConfig, "/", "~1")}
+	granted := clusterRole(r.name, nil)
 	c := newComponent()
-	c.Resources = []string{"rbac.yaml"}
-	c.Components = []string{"order"}
+	c.Patches = []patch{jsonPatch(granted, unmark), jsonPatch(binding(granted), unmark)}
 	c.Replacements = []replacement{{
-		Source: source{Kind: "ClusterRole", Name: rolePrefix + r.name, Options: part{Delimiter: rolePrefix, Index: 1}},
+		Source: source{Kind: granted.Kind, Name: granted.Metadata.Name, Options: part{Delimiter: rolePrefix, Index: 1}},
 		Targets: []target{{
 			Select:     reference{Kind: "CronJob"},
 			FieldPaths: []string{checksVariable},
@@ -59,14 +71,16 @@ func optInComponent(r role) component {
 func (all install) readOnlyComponent() component {
 	roles := []object{namespacedRole(all.namespaced.readOnly)}
 	for _, r := range all.clusterRoles() {
-		roles = append(roles, clusterRole(r.name, r.readOnly))
+		reading := clusterRole(r.name, r.readOnly)
+		reading.Metadata.Labels = map[string]string{readOnlyLabel: "true"}
+		roles = append(roles, reading)
 	}
 	c := newComponent()
 	for _, role := range roles {
 		if len(role.Rules) == 0 {
 			c.Patches = append(c.Patches, removal(role), removal(binding(role)))
 		} else {
-			c.Patches = append(c.Patches, jsonPatch(role, operation{Op: "replace", Path: "/rules", Value: role.Rules}))
+			c.Patches = append(c.Patches, mergePatch(role))
 		}
 	}
 	return c
@@ -87,7 +101,9 @@ func (all install) deletePodsComponent() component {
 			operations = append(operations, operation{Op: "add", Path: "/rules/-", Value: added})
 		}
 		if len(operations) > 0 {
-			c.Patches = append(c.Patches, jsonPatch(clusterRole(r.name, nil), operations...))
+			swap := jsonPatch(clusterRole(r.name, nil), operations...)
+			swap.Target.LabelSelector = "!" + readOnlyLabel
+			c.Patches = append(c.Patches, swap)
 		}
 	}
 	return c

@@ -14,6 +14,7 @@ import (
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/ledger"
+	"github.com/nodemend/nodemend/report"
 )
 
 // Header is the first line of every generated file.
@@ -31,8 +32,8 @@ var calicoGate = config.PodGate{Resource: "installations", Group: "operator.tige
 // role holds the rules of one role in each mode of an install.
 type role struct {
 	name string
-	// optIn is set for a check that is off by default.
-	optIn bool
+	// optional is set for a role that only a component installs.
+	optional bool
 	// readOnly is what a dry run needs.
 	readOnly []rule
 	// A writing run needs always, and the rules of its POD_ACTION.
@@ -53,12 +54,6 @@ func newRole(name string, evicting, deleting cluster.Permissions) role {
 
 func (r role) evicting() []rule { return slices.Concat(r.always, r.toEvict) }
 
-func (r role) writes() bool {
-	return slices.ContainsFunc(r.evicting(), func(granted rule) bool {
-		return slices.ContainsFunc(granted.Verbs, func(verb cluster.Verb) bool { return verb != cluster.VerbGet && verb != cluster.VerbList })
-	})
-}
-
 // install is every role that an install can have.
 type install struct {
 	// namespaced is the Role in nodemend's own namespace. The rest are ClusterRoles.
@@ -66,9 +61,7 @@ type install struct {
 	checks     []role
 	events     role
 	// podGate is what calicoGate adds to the checks' needs.
-	podGate []rule
-	// brakePods is what BRAKE_PODS adds. It is a role of its own, so that an install can do without both.
-	brakePods []rule
+	podGate role
 }
 
 // Files returns the generated files by their paths from the top of the repository.
@@ -97,9 +90,6 @@ func newInstall(define func(config.Settings) []check.Definition, defaults config
 	withDelete.PodAction = config.Delete
 	withGate := defaults
 	withGate.PodGate = calicoGate
-	withBrakePods := defaults
-	withBrakePods.BrakePods.On = true
-	braked := define(withBrakePods)
 	deleting := define(withDelete)
 	gated := define(withGate)
 
@@ -107,24 +97,29 @@ func newInstall(define func(config.Settings) []check.Definition, defaults config
 		namespaced: newRole(account, ledger.Needs(account), ledger.Needs(account)),
 		events:     newRole("events", cluster.EventNeeds(), cluster.EventNeeds()),
 	}
+	var gateNeeds cluster.Permissions
 	for i, definition := range define(defaults) {
-		for _, need := range definition.Needs.And(deleting[i].Needs, gated[i].Needs, braked[i].Needs) {
+		for _, need := range definition.Needs.And(deleting[i].Needs, gated[i].Needs) {
 			if need.On.Namespace != "" {
 				return install{}, fmt.Errorf("%s needs to %s, but its ClusterRole would allow that in every namespace", definition.Name, need)
 			}
 		}
 		checkRole := newRole(string(definition.Name), definition.Needs, deleting[i].Needs)
-		checkRole.optIn = !slices.Contains(defaults.Checks, definition.Name)
+		// node-address is on by default, but needs a role of its own only without that of pod-ip.
+		checkRole.optional = !slices.Contains(defaults.Checks, definition.Name) || definition.Name == report.CheckNodeAddress
 		all.checks = append(all.checks, checkRole)
-		all.podGate = append(all.podGate, rulesFor(without(gated[i].Needs, definition.Needs))...)
-		all.brakePods = append(all.brakePods, rulesFor(without(braked[i].Needs, definition.Needs))...)
+		gateNeeds = gateNeeds.And(without(gated[i].Needs, definition.Needs))
 	}
+	all.podGate = newRole("pod-gate", gateNeeds, gateNeeds)
+	all.podGate.optional = true
 	// The order in which the checks are defined must not show in the files.
 	slices.SortFunc(all.checks, func(a, b role) int { return strings.Compare(a.name, b.name) })
 	return all, nil
 }
 
-func (all install) clusterRoles() []role { return append(slices.Clone(all.checks), all.events) }
+func (all install) clusterRoles() []role {
+	return append(slices.Clone(all.checks), all.events, all.podGate)
+}
 
 func without(permissions, others cluster.Permissions) cluster.Permissions {
 	return slices.DeleteFunc(slices.Clone(permissions), func(p cluster.Permission) bool { return slices.Contains(others, p) })

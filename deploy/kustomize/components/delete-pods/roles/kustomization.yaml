@@ -2,7 +2,7 @@
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:
-  - target: {kind: ClusterRole, name: nodemend-pod-ip}
+  - target: {kind: ClusterRole, name: nodemend-pod-ip, labelSelector: '!nodemend.io/read-only'}
     patch: |
       - op: test
         path: /rules/2

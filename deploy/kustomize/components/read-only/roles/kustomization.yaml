@@ -4,94 +4,121 @@ kind: Component
 patches:
   - target: {kind: Role, name: nodemend}
     patch: |
-      - op: replace
-        path: /rules
-        value:
-          - apiGroups: [coordination.k8s.io]
-            resources: [leases]
-            verbs: [get]
-            resourceNames:
-              - nodemend
-          - apiGroups: [""]
-            resources: [configmaps]
-            verbs: [get]
-            resourceNames:
-              - nodemend-pause
-          - apiGroups: [""]
-            resources: [configmaps]
-            verbs: [list]
+      apiVersion: rbac.authorization.k8s.io/v1
+      kind: Role
+      metadata:
+        name: nodemend
+        namespace: nodemend
+      rules:
+        - apiGroups: [coordination.k8s.io]
+          resources: [leases]
+          verbs: [get]
+          resourceNames:
+            - nodemend
+        - apiGroups: [""]
+          resources: [configmaps]
+          verbs: [get]
+          resourceNames:
+            - nodemend-pause
+        - apiGroups: [""]
+          resources: [configmaps]
+          verbs: [list]
   - target: {kind: ClusterRole, name: nodemend-namespace-policy}
     patch: |
-      - op: replace
-        path: /rules
-        value:
-          - apiGroups: [k3k.io]
-            resources: [clusters, virtualclusterpolicies]
-            verbs: [list]
-          - apiGroups: [""]
-            resources: [limitranges, namespaces, nodes, resourcequotas]
-            verbs: [list]
-          - apiGroups: [apps]
-            resources: [deployments]
-            verbs: [list]
-          - apiGroups: [networking.k8s.io]
-            resources: [networkpolicies]
-            verbs: [list]
+      apiVersion: rbac.authorization.k8s.io/v1
+      kind: ClusterRole
+      metadata:
+        name: nodemend-namespace-policy
+        labels:
+          nodemend.io/read-only: "true"
+      rules:
+        - apiGroups: [k3k.io]
+          resources: [clusters, virtualclusterpolicies]
+          verbs: [list]
+        - apiGroups: [""]
+          resources: [limitranges, namespaces, nodes, resourcequotas]
+          verbs: [list]
+        - apiGroups: [apps]
+          resources: [deployments]
+          verbs: [list]
+        - apiGroups: [networking.k8s.io]
+          resources: [networkpolicies]
+          verbs: [list]
   - target: {kind: ClusterRole, name: nodemend-netbird-routes}
     patch: |
-      - op: replace
-        path: /rules
-        value:
-          - apiGroups: [gateway.networking.k8s.io]
-            resources: [gatewayclasses, gateways, httproutes]
-            verbs: [list]
-          - apiGroups: [netbird.io]
-            resources: [networkresources, networkrouters]
-            verbs: [list]
-          - apiGroups: [""]
-            resources: [namespaces, pods, services]
-            verbs: [list]
-          - apiGroups: [coordination.k8s.io]
-            resources: [leases]
-            verbs: [list]
+      apiVersion: rbac.authorization.k8s.io/v1
+      kind: ClusterRole
+      metadata:
+        name: nodemend-netbird-routes
+        labels:
+          nodemend.io/read-only: "true"
+      rules:
+        - apiGroups: [gateway.networking.k8s.io]
+          resources: [gatewayclasses, gateways, httproutes]
+          verbs: [list]
+        - apiGroups: [netbird.io]
+          resources: [networkresources, networkrouters]
+          verbs: [list]
+        - apiGroups: [""]
+          resources: [namespaces, pods, services]
+          verbs: [list]
+        - apiGroups: [coordination.k8s.io]
+          resources: [leases]
+          verbs: [list]
   - target: {kind: ClusterRole, name: nodemend-node-address}
     patch: |
-      - op: replace
-        path: /rules
-        value:
-          - apiGroups: [""]
-            resources: [nodes, pods]
-            verbs: [list]
+      apiVersion: rbac.authorization.k8s.io/v1
+      kind: ClusterRole
+      metadata:
+        name: nodemend-node-address
+        labels:
+          nodemend.io/read-only: "true"
+      rules:
+        - apiGroups: [""]
+          resources: [nodes, pods]
+          verbs: [list]
   - target: {kind: ClusterRole, name: nodemend-node-metadata}
     patch: |
-      - op: replace
-        path: /rules
-        value:
-          - apiGroups: [""]
-            resources: [nodes]
-            verbs: [list]
+      apiVersion: rbac.authorization.k8s.io/v1
+      kind: ClusterRole
+      metadata:
+        name: nodemend-node-metadata
+        labels:
+          nodemend.io/read-only: "true"
+      rules:
+        - apiGroups: [""]
+          resources: [nodes, pods]
+          verbs: [list]
   - target: {kind: ClusterRole, name: nodemend-pod-ip}
     patch: |
-      - op: replace
-        path: /rules
-        value:
-          - apiGroups: [""]
-            resources: [nodes, pods]
-            verbs: [list]
-          - apiGroups: [apps]
-            resources: [daemonsets, replicasets, statefulsets]
-            verbs: [get]
+      apiVersion: rbac.authorization.k8s.io/v1
+      kind: ClusterRole
+      metadata:
+        name: nodemend-pod-ip
+        labels:
+          nodemend.io/read-only: "true"
+      rules:
+        - apiGroups: [""]
+          resources: [nodes, pods]
+          verbs: [list]
+        - apiGroups: [apps]
+          resources: [daemonsets, replicasets, statefulsets]
+          verbs: [get]
   - target: {kind: ClusterRole, name: nodemend-tenant-network}
     patch: |
-      - op: replace
-        path: /rules
-        value:
-          - apiGroups: [jovik31.dev]
-            resources: [tenants]
-            verbs: [list]
-          - apiGroups: [""]
-            resources: [nodes, pods]
-            verbs: [list]
+      apiVersion: rbac.authorization.k8s.io/v1
+      kind: ClusterRole
+      metadata:
+        name: nodemend-tenant-network
+        labels:
+          nodemend.io/read-only: "true"
+      rules:
+        - apiGroups: [jovik31.dev]
+          resources: [tenants]
+          verbs: [list]
+        - apiGroups: [""]
+          resources: [nodes, pods]
+          verbs: [list]
   - target: {kind: ClusterRole, name: nodemend-events}
     patch: |
       $patch: delete
@@ -106,3 +133,17 @@ patches:
       kind: ClusterRoleBinding
       metadata:
         name: nodemend-events
+  - target: {kind: ClusterRole, name: nodemend-pod-gate}
+    patch: |
+      apiVersion: rbac.authorization.k8s.io/v1
+      kind: ClusterRole
+      metadata:
+        name: nodemend-pod-gate
+        labels:
+          nodemend.io/read-only: "true"
+      rules:
+        - apiGroups: [operator.tigera.io]
+          resources: [installations]
+          verbs: [get]
+          resourceNames:
+            - default

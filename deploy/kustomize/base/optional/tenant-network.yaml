@@ -2,8 +2,16 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: nodemend-brake-pods
+  name: nodemend-tenant-network
+  annotations:
+    config.kubernetes.io/local-config: "true"
 rules:
+  - apiGroups: [jovik31.dev]
+    resources: [tenants]
+    verbs: [list, patch]
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get, list, patch]
   - apiGroups: [""]
     resources: [pods]
     verbs: [list]
@@ -11,11 +19,13 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: nodemend-brake-pods
+  name: nodemend-tenant-network
+  annotations:
+    config.kubernetes.io/local-config: "true"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
-  name: nodemend-brake-pods
+  name: nodemend-tenant-network
 subjects:
   - kind: ServiceAccount
     name: nodemend

@@ -2,20 +2,26 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: nodemend-node-address
+  name: nodemend-pod-gate
+  annotations:
+    config.kubernetes.io/local-config: "true"
 rules:
-  - apiGroups: [""]
-    resources: [nodes, pods]
-    verbs: [list]
+  - apiGroups: [operator.tigera.io]
+    resources: [installations]
+    verbs: [get]
+    resourceNames:
+      - default
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: nodemend-node-address
+  name: nodemend-pod-gate
+  annotations:
+    config.kubernetes.io/local-config: "true"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
-  name: nodemend-node-address
+  name: nodemend-pod-gate
 subjects:
   - kind: ServiceAccount
     name: nodemend

@@ -2,22 +2,24 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: nodemend-pod-gate
+  name: nodemend-node-address
+  annotations:
+    config.kubernetes.io/local-config: "true"
 rules:
-  - apiGroups: [operator.tigera.io]
-    resources: [installations]
-    verbs: [get]
-    resourceNames:
-      - default
+  - apiGroups: [""]
+    resources: [nodes, pods]
+    verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: nodemend-pod-gate
+  name: nodemend-node-address
+  annotations:
+    config.kubernetes.io/local-config: "true"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
-  name: nodemend-pod-gate
+  name: nodemend-node-address
 subjects:
   - kind: ServiceAccount
     name: nodemend
