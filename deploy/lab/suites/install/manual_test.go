@@ -143,6 +143,7 @@ func (r manualReader) run(t *testing.T, block string) {
 	cmd.Env = append(lab.Environ(),
 		"KUBECONFIG="+r.cluster.AdminKubeconfig,
 		"KUBECACHEDIR="+filepath.Join(r.cluster.Dir, "kubectl-cache"),
+		"NODEMEND_SETTLE=300ms",
 		"GOBIN="+r.pluginFolder,
 		"PATH="+r.pluginFolder+":"+os.Getenv("PATH"))
 	printed, err := proc.Output(ctx, cmd)
