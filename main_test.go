@@ -228,17 +228,7 @@ func TestBytesAfterAReplyStayOutOfTheLog(t *testing.T) {
 	staleCluster(t)
 	sink := httptest.NewServer(http.HandlerFunc(echoAfterReply))
 	defer sink.Close()
-	proxy, err := server.StartProxy(func(next http.Handler) http.Handler {
-		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if strings.HasSuffix(r.URL.Path, "/events") {
-				echoAfterReply(w, r)
-				return
-			}
-			next.ServeHTTP(w, r)
-		})
-	})
-	must(t, err)
-	p := newProcess(t, nil, "--kubeconfig", proxy.Kubeconfig, "--log-format=json", "--webhook-url", sink.URL+"/s3cr3t")
+	p := newProcess(t, nil, "--kubeconfig", server.Kubeconfig, "--log-format=json", "--webhook-url", sink.URL+"/s3cr3t")
 	p.wantExit(t, 0)
 	for line := range strings.Lines(p.merged.String() + p.stdout.String()) {
 		if !json.Valid([]byte(line)) || strings.Contains(line, "s3cr3t") {

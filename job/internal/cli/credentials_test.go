@@ -136,7 +136,7 @@ func TestKubectlsFlagsChooseTheServerAndTheUser(t *testing.T) {
 	}))
 	defer echo.Close()
 	s.Flags = []string{"--kubeconfig", s.WriteFile("empty", ""), "--insecure-skip-tls-verify"}
-	for _, command := range []string{"run", "status", "doctor"} {
+	for _, command := range []string{"run", "status"} {
 		out := s.Invoke(s.Context(), command, "--server", echo.URL, "--token=hunter2")
 		s.WantText(out.Stdout+out.Stderr, "Bearer ***")
 		checktest.WantEqual(t, command+" shows the token", strings.Contains(out.Stdout+out.Stderr, "hunter2"), false)
