@@ -50,15 +50,6 @@ func (offCheck) Record() {}
 
 func (offCheck) Plan() check.Plan { return check.Plan{} }
 
-// Explain must be used before the pass plans, while the records are as the last run left them.
-func Explain(ctx context.Context, handle check.Handle, isOn bool) (Explainer, error) {
-	c := newCheck(handle, Options{}, memory.Request{})
-	if err := c.Observe(ctx); err != nil {
-		return Explainer{}, err
-	}
-	return Explainer{check: c, isOn: isOn}, nil
-}
-
 // Keys returns each key that the node has, in order.
 func (e Explainer) Keys(node *cluster.Node) []explain.Key {
 	c := e.check

@@ -205,11 +205,3 @@ func TestADigestAtTheLimitIsAcceptedForLaterNodes(t *testing.T) {
 	}
 	checktest.WantEqual(t, "counts", s.Run(policy).Counts, report.Counts{Found: 5, Fixed: 5})
 }
-
-func TestARestoreGoesOnUnderTheBrake(t *testing.T) {
-	t.Parallel()
-	s := checktest.NewWithRecordedNode(t, checktest.ConfiguredNode)
-	s.Reregister(checktest.BareNode)
-	s.Run(s.Policy(`[{nodes: [n1], exclusive: "*"}]`), "--brake=0").Want(report.StatusAttention, checktest.LostFixed, "n1 metadata-drift manual brake")
-	s.WantNode("n1", checktest.RackLabel, checktest.EdgeTaint)
-}

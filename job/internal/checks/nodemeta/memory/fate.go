@@ -9,7 +9,7 @@ import (
 	"github.com/nodemend/nodemend/report"
 )
 
-// keyFilter says which keys of one node are restored, and which belong to other systems.
+// keyFilter says which keys of one node are restored.
 type keyFilter struct {
 	*rememberSettings
 	onCloud        bool
@@ -97,11 +97,3 @@ func (f keyFilter) fateAsRecorded(snapshot *Snapshot, key nodekey.Key, by nodeke
 }
 
 const notRememberedThen = "it was not to be remembered when it was recorded"
-
-// belongsToOthers reports whether "exclusive" spares a key.
-func (f keyFilter) belongsToOthers(key nodekey.Key) bool {
-	if _, refused := key.Refused(); refused || key.Reserved() {
-		return true
-	}
-	return !f.Include.Match(key.Name) && (key.System(f.onCloud) || f.controllerKeys.Has(key) || f.Ignore.Match(key.Name))
-}

@@ -62,5 +62,6 @@ func holdsValue(values nodekey.Values, key nodekey.Key, value string) bool {
 
 // ForRules returns the part that the rules see.
 func (in *Input) ForRules() rules.Input {
-	return rules.Input{Node: in.Node, Live: in.live, Owned: in.Record.Ownership, Policies: in.policies, BelongsToOthers: in.filter.belongsToOthers}
+	others := rules.OthersKeys{Include: in.filter.Include, Ignore: in.filter.Ignore, OnCloud: in.filter.onCloud, ControllerKeys: in.filter.controllerKeys}
+	return rules.Input{Node: in.Node, Live: in.live, Owned: in.Record.Ownership, Policies: in.policies, Others: others}
 }

@@ -111,7 +111,7 @@ func policyTarget(in Input, key nodekey.Key, current, restored KeyState, rules M
 
 	released := Release(restored, in.Policies)
 	unowned := released.Value != nil && released.Claim == nil
-	if rule := rules.excluding(key); rule != nil && unowned && !in.BelongsToOthers(key) {
+	if rule := rules.excluding(key); rule != nil && unowned && !in.Others.has(key) {
 		return Target{cause: CauseExcluded, rule: rule}
 	}
 	if !ptr.Equal(restored.Value, released.Value) {

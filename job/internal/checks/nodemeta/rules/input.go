@@ -4,6 +4,7 @@ package rules
 
 import (
 	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/glob"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
 	"github.com/nodemend/nodemend/job/internal/policy"
 )
@@ -14,8 +15,22 @@ type Input struct {
 	Live     Keys
 	Owned    Ownership
 	Policies *policy.Set
-	// BelongsToOthers reports whether "exclusive" spares a key.
-	BelongsToOthers func(nodekey.Key) bool
+	Others   OthersKeys
+}
+
+// OthersKeys are the keys of one node that belong to other systems, and that "exclusive" spares.
+type OthersKeys struct {
+	// Include and Ignore are those of "remember".
+	Include, Ignore glob.List
+	OnCloud         bool
+	ControllerKeys  nodekey.ControllerKeys
+}
+
+func (o OthersKeys) has(key nodekey.Key) bool {
+	if _, refused := key.Refused(); refused || key.Reserved() {
+		return true
+	}
+	return !o.Include.Match(key.Name) && (key.System(o.OnCloud) || o.ControllerKeys.Has(key) || o.Ignore.Match(key.Name))
 }
 
 // Restore is the keys that lie between the node's own and the rules'.
