@@ -38,7 +38,7 @@ func TestPodAddresses(t *testing.T) {
 		{"three owners", moved, []lab.Pod{stale, checktest.PodAt("q", "10.0.0.1"), checktest.PodAt("r", "10.0.0.1")}, report.StatusRepaired, []string{recreated, "q stale-pod-ip fixed", "r stale-pod-ip fixed"}},
 		{"node absent", checktest.NodeAt("other", "10.0.0.2"), []lab.Pod{stale}, report.StatusClean, nil},
 		{"pod network", moved, pod(func(p *lab.Pod) { p.PodNetwork, p.IPs = true, []string{"10.244.0.5"} }), report.StatusClean, nil},
-		{"unlabelled", moved, pod(func(p *lab.Pod) { p.Unlabelled = true }), report.StatusClean, nil},
+		{"unlabelled", moved, pod(func(p *lab.Pod) { p.Unlabelled = true }), report.StatusAttention, []string{"p unselected-stale-pod manual report-only"}},
 		{"node without addresses", checktest.NodeAt("n1"), []lab.Pod{stale}, report.StatusClean, nil},
 		{"node with an invalid address", checktest.NodeAt("n1", "not-an-address"), []lab.Pod{stale}, report.StatusClean, nil},
 		{"pod without addresses", moved, []lab.Pod{checktest.PodAt("p")}, report.StatusClean, nil},
@@ -156,7 +156,7 @@ spec:
 func TestPodSelector(t *testing.T) {
 	t.Parallel()
 	s := checktest.New(t, checktest.NodeAt("n1", "10.0.0.2"), checktest.With(checktest.PodAt("p", "10.0.0.1"), func(p *lab.Pod) { p.Unlabelled = true }))
-	s.Run("--dry-run").Want(report.StatusClean).WantNotice(report.NoticeNoMatch, "POD_SELECTOR")
+	s.Run("--dry-run").Want(report.StatusAttention, "p unselected-stale-pod manual report-only").WantNotice(report.NoticeNoMatch, "POD_SELECTOR")
 	s.Run("--dry-run", "--pod-selector=app=p;app=typo").Want(report.StatusPending, "p stale-pod-ip planned").WantNotice(report.NoticeNoMatch, "app=typo")
 	s.Run("--pod-selector=*").Want(report.StatusRepaired, "p stale-pod-ip fixed")
 }

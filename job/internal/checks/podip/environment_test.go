@@ -184,7 +184,7 @@ func TestARunWithAnotherSelectorLosesNoProof(t *testing.T) {
 	t.Parallel()
 	s := newEnvScene(t, checktest.NodeAt("n1", addressA), reader("p", addressA))
 	s.move(addressB)
-	s.Run("--pod-selector=app=other").Want(report.StatusClean)
+	s.Run("--pod-selector=app=other").Want(report.StatusAttention, "p unselected-stale-pod manual report-only")
 	s.Run().Want(report.StatusRepaired, envFixed)
 }
 
@@ -193,7 +193,7 @@ func TestAPodThatIsSelectedAfterAMoveIsAWarning(t *testing.T) {
 	s := newEnvScene(t, checktest.NodeAt("n1", addressA), checktest.With(reader("p", addressA), func(p *lab.Pod) { p.Unlabelled = true }))
 	time.Sleep(time.Second) // a creationTimestamp has whole seconds
 	s.move(addressB)
-	s.wantKept()
+	s.Run().Want(report.StatusAttention, "p unselected-stale-pod manual report-only")
 	s.Flags = append(s.Flags, "--pod-selector=*")
 	s.wantKept("p")
 	s.move(addressA)

@@ -42,7 +42,8 @@ func TestEntriesAddToTheSelectorAndTheFirstDecides(t *testing.T) {
 		{name: mons, selector: app=mon, action: report},
 		{name: rest, selector: "app in (mon, listed)"},
 		{name: elsewhere, namespace: kube-system, selector: app=other}]`)
-	r := s.Run(policy).Want(report.StatusAttention, "labelled stale-pod-ip fixed", "listed stale-pod-ip fixed", "mon stale-pod-ip manual report-only")
+	r := s.Run(policy).Want(report.StatusAttention, "labelled stale-pod-ip fixed", "listed stale-pod-ip fixed",
+		"mon stale-pod-ip manual report-only", "other unselected-stale-pod manual report-only")
 	r.WantNotice(report.NoticeNoMatch, "elsewhere")
 	checktest.WantEqual(t, "pods scanned", r.Scanned.Pods, 3)
 }
@@ -54,7 +55,7 @@ func TestARunWithoutThePolicyLeavesItsPodsAndFindingsAlone(t *testing.T) {
 		Want(report.StatusAttention, "mon stale-pod-ip manual report-only", "osd stale-pod-ip manual report-only")
 	s.Run().Want(report.StatusPending, "mon stale-pod-ip deferred waiting")
 	s.WantText(s.Command("status").Stdout, "default/osd")
-	s.Run(s.Policy("[]")).Want(report.StatusRepaired, "mon stale-pod-ip fixed")
+	s.Run(s.Policy("[]")).Want(report.StatusAttention, "mon stale-pod-ip fixed", "osd unselected-stale-pod manual report-only")
 }
 
 func TestAPodOffTheHostNetworkIsRecreatedOnlyIfItTookTheHostIP(t *testing.T) {
@@ -73,7 +74,7 @@ func TestOnMoveRecreatesOnceForEachMove(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newEnvScene(t, checktest.NodeAt("n1", addressA), pod)
-			s.Flags = append(s.Flags, workloads(s.Scene, onMove))
+			s.Flags = append(s.Flags, workloads(s.Scene, onMove), "--checks=pod-ip") // so the run itself warns of the move
 			for _, next := range []string{addressB, addressA} {
 				s.wantKept()
 				s.move(next)

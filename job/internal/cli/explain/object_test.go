@@ -31,7 +31,10 @@ func TestAPodsVerdictIsThatOfAPlan(t *testing.T) {
 	}
 	s.WantText(text(s, "pod/default/right"), "not-stale", "reads status.hostIP; it could have taken 10.0.1.1")
 	s.WantText(text(s, "pod/default/loose", "--checks=pod-ip"), "not-selected", "although it holds 10.0.0.1", "workloads:")
-	s.WantText(text(s, "pod/default/loose", "--checks=node-address"), "unselected-stale-pod")
+	loose := ask[explain.Pod](s, "pod/default/loose")
+	checktest.WantEqual(t, "code", loose.Verdict.Code, report.CodeUnselectedStalePod)
+	checktest.WantEqual(t, "the overview's entries", ask[explain.Overview](s).Entries, []string{loose.Entry})
+	s.WantText(loose.Verdict.Hint, loose.Entry)
 	s.WantText(text(s, "pod/default/ds-1", "--checks=node-metadata"), "check-off")
 	s.WantText(text(s, "pod/default/ds-1", "--nodes=n2"), "out-of-scope")
 

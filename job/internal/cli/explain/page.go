@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 	"unicode"
-	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -164,16 +164,6 @@ func WriteJSON(w io.Writer, answer Answer) error {
 	if err != nil {
 		return err
 	}
-	var text strings.Builder
-	for _, r := range string(data) {
-		if unicode.IsPrint(r) {
-			text.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&text, `\u%04x`, unit)
-		}
-	}
-	_, err = fmt.Fprintln(w, text.String())
+	_, err = fmt.Fprintln(w, text.Escape(string(data)))
 	return err
 }
