@@ -59,6 +59,9 @@ func warningWithCode(summary report.Summary, code report.NoticeCode) (messages s
 	return messages
 }
 
+// withoutNodeAddress keeps a run from reporting the stale pod that it does not select.
+const withoutNodeAddress = "--checks=pod-ip,node-metadata"
+
 // installForCalico leaves a stale pod that only the install's POD_SELECTOR selects.
 func installForCalico(t *testing.T, m manifests) {
 	t.Helper()
@@ -86,7 +89,7 @@ func TestALaptopSpeaksForTheInstalledJob(t *testing.T) {
 	laptop := operatorShell{name: "nodemend", kubeconfig: cluster.AdminKubeconfig}
 	plugin := operatorShell{name: "kubectl-nodemend", kubeconfig: cluster.AdminKubeconfig, env: []string{"NODEMEND_POD_SELECTOR=a=b"}}
 
-	own := laptop.summary(t, "plan")
+	own := laptop.summary(t, "plan", withoutNodeAddress)
 	if warning := warningWithCode(own, report.NoticeSettingsDiffer); len(own.Findings) > 0 || !strings.Contains(warning, "POD_SELECTOR") || !strings.Contains(warning, jobs.PolicyDigest) {
 		t.Errorf("with its own settings: %+v", own)
 	}
@@ -98,7 +101,7 @@ func TestALaptopSpeaksForTheInstalledJob(t *testing.T) {
 	if got := plugin.summary(t, "plan", "--pod-selector", "a=b"); got.Counts.Planned > 0 {
 		t.Errorf("the flag did not win: %+v", got)
 	}
-	if got := laptop.summary(t, "run"); warningWithCode(got, report.NoticeSettingsDiffer) != "" {
+	if got := laptop.summary(t, "run", withoutNodeAddress); warningWithCode(got, report.NoticeSettingsDiffer) != "" {
 		t.Errorf("a clean run asked for the CronJob: %+v", got)
 	}
 	for args, want := range map[string]string{
@@ -111,7 +114,7 @@ func TestALaptopSpeaksForTheInstalledJob(t *testing.T) {
 			t.Errorf("%s: want %q in:\n%s", args, want, stdout)
 		}
 	}
-	if help := plugin.exec(t, 0); !strings.Contains(help, "kubectl nodemend [COMMAND]") {
+	if help := plugin.exec(t, 0); !strings.Contains(help, "kubectl nodemend [command]") {
 		t.Errorf("alone, the plugin printed:\n%s", help)
 	}
 	plugin.exec(t, 2, "-n", lab.Namespace)
@@ -127,7 +130,7 @@ func TestACallerWhoMayNotReadTheCronJob(t *testing.T) {
 	if got := laptop.summary(t, "plan", "--pod-selector=*"); len(got.Warnings) > 0 {
 		t.Errorf("without --installed: %+v", got)
 	}
-	if got := plugin.summary(t, "plan"); got.Status == report.StatusClean || !strings.Contains(warningWithCode(got, report.NoticeNotRead), "CronJob") {
+	if got := plugin.summary(t, "plan", withoutNodeAddress); got.Status == report.StatusClean || !strings.Contains(warningWithCode(got, report.NoticeNotRead), "CronJob") {
 		t.Errorf("the plugin's plan: %+v", got)
 	}
 	if stdout := plugin.exec(t, 1, "run", "--pod-selector=*"); labtest.Summary(t, stdout).Counts.Fixed > 0 {
@@ -149,7 +152,7 @@ func TestARenamedInstallWithoutItsPolicy(t *testing.T) {
 	}
 
 	output(t, "kubectl", "delete", "configmap", "nodemend-policy", "-n", lab.Namespace)
-	if got := plugin.summary(t, "plan"); got.Status == report.StatusClean || !strings.Contains(warningWithCode(got, report.NoticeNotRead), "nodemend-policy") {
+	if got := plugin.summary(t, "plan", withoutNodeAddress); got.Status == report.StatusClean || !strings.Contains(warningWithCode(got, report.NoticeNotRead), "nodemend-policy") {
 		t.Errorf("the plan: %+v", got)
 	}
 	plugin.exec(t, 1, "run")
