@@ -78,7 +78,7 @@ func (b *bench) optIn(ctx context.Context, o optIn) (err error) {
 			}
 		}
 		added = size
-		if _, err := run(ctx, own.cluster.Kubeconfig, "--until-clean", "--max-fixes=100000", "--timeout=10m"); err != nil {
+		if _, err := run(ctx, own.cluster.Kubeconfig, "--until-clean", "--settle=0", "--max-fixes=100000", "--timeout=10m"); err != nil {
 			return err
 		}
 		c := &contender{name: string(o.check), gzip: true, run: clean}

@@ -15,7 +15,7 @@ nodemend's kubeconfig:      %[2]s
 
 In another terminal, from this directory:
 
-  export KUBECONFIG=%[1]q NODEMEND_POLICY=%[3]q NODEMEND_CHECKS=%[8]s
+  export KUBECONFIG=%[1]q NODEMEND_POLICY=%[3]q
   %[4]s get pods --all-namespaces --output wide
   %[5]s plan --kubeconfig %[2]q
   %[5]s run --output text --kubeconfig %[2]q
@@ -23,5 +23,5 @@ In another terminal, from this directory:
   %[4]s label node %[6]s example.com/tier-
 
 %[7]s
-`, d.cluster.AdminKubeconfig, d.cluster.Kubeconfig, d.policy, cmp.Or(d.cluster.Kubectl, "kubectl"), d.binary, gpuNode.Name, howToStop, shippedChecks)
+`, d.cluster.AdminKubeconfig, d.cluster.Kubeconfig, d.policy, cmp.Or(d.cluster.Kubectl, "kubectl"), d.binary, gpuNode.Name, howToStop)
 }

@@ -16,9 +16,6 @@ import (
 	"github.com/nodemend/nodemend/report"
 )
 
-// shippedChecks are those that the manifests turn on.
-const shippedChecks = "pod-ip,node-address,node-metadata"
-
 type demo struct {
 	cluster        *lab.Cluster
 	binary, policy string
@@ -31,7 +28,6 @@ func (d demo) record(ctx context.Context) error {
 }
 
 func (d demo) tour(ctx context.Context) error {
-	fmt.Printf("\nAs in the CronJob:\n\n$ export NODEMEND_CHECKS=%s\n", shippedChecks)
 	for _, step := range []func(context.Context) error{d.plan, d.repair, d.selectWorkload, d.runClean} {
 		if err := step(ctx); err != nil {
 			return err
@@ -119,7 +115,7 @@ func (d demo) expect(ctx context.Context, echo io.Writer, status report.Status, 
 
 func (d demo) nodemend(ctx context.Context, stdout io.Writer, args ...string) error {
 	cmd := exec.Command(d.binary, append(args, "--kubeconfig", d.cluster.Kubeconfig, "--policy", d.policy, "--log-level", "warn")...)
-	cmd.Env = append(lab.Environ(), "NODEMEND_CHECKS="+shippedChecks)
+	cmd.Env = lab.Environ()
 	cmd.Stdout, cmd.Stderr = stdout, os.Stderr
 	if err := proc.Run(ctx, cmd); err != nil {
 		return fmt.Errorf("nodemend %s: %w", args[0], err)

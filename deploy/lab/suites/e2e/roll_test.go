@@ -16,7 +16,7 @@ import (
 	"github.com/nodemend/nodemend/report"
 )
 
-var untilClean = []string{"--until-clean", "--fail-on-drift", "--timeout", "3m"}
+var untilClean = []string{"--until-clean", "--settle=0", "--fail-on-drift", "--timeout", "3m"}
 
 func TestOneRunHealsAHundredRenumberedNodes(t *testing.T) {
 	// The budget is tighter than the default MAX_UNAVAILABLE of 10%, which alone paces the DaemonSet.
@@ -56,7 +56,7 @@ func TestPauseStopsARollBeforeItsNextBatch(t *testing.T) {
 
 	// Unready replacements hold the run between two batches until the pause is in place.
 	kubelet.Set(lab.Behaviour{NeverReady: true})
-	wait := startRun(t, "--until-clean", "--timeout", "3m")
+	wait := startRun(t, "--until-clean", "--settle=0", "--timeout", "3m")
 	waitForPods(t, agent, rest, nodes)
 	must(t, nodemend(t, t.Output(), "pause", "--for", "1h", "--kubeconfig", cluster.AdminKubeconfig))
 	kubelet.Set(lab.Behaviour{})

@@ -56,7 +56,7 @@ func setUpCore(tr *trial) {
 
 // coreOutcome reads the ledger as users meet it: through export, and by retiring the policy.
 func coreOutcome(tr *trial) (lines []string) {
-	tr.run("--until-clean")
+	tr.run("--until-clean", "--settle=0")
 	pods, err := tr.cluster.Pods(tr.ctx, "")
 	tr.must(err)
 	for _, pod := range pods {

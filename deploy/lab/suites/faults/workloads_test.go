@@ -86,7 +86,7 @@ func (tr *trial) checkEviction(name string) {
 }
 
 func workloadsOutcome(tr *trial) (lines []string) {
-	tr.run("--until-clean")
+	tr.run("--until-clean", "--settle=0")
 	pods, err := tr.cluster.Pods(tr.ctx, "")
 	tr.must(err)
 	for _, pod := range pods {

@@ -28,10 +28,9 @@ import (
 )
 
 const (
-	checkout      = "../../../.."
-	version       = "v1.2.3"
-	shippedChecks = "pod-ip,node-address,node-metadata"
-	policy        = `apiVersion: nodemend.io/v1
+	checkout = "../../../.."
+	version  = "v1.2.3"
+	policy   = `apiVersion: nodemend.io/v1
 kind: Policy
 metadata: {name: main}
 rules:
@@ -95,7 +94,7 @@ func expectWorks(t *testing.T, wantVersion string, command ...string) {
 	}
 	run := func(status report.Status, fixed int) {
 		t.Helper()
-		stdout := nodemend("run", "--kubeconfig", cluster.Kubeconfig, "--policy", "policy.yaml", "--checks", shippedChecks)
+		stdout := nodemend("run", "--kubeconfig", cluster.Kubeconfig, "--policy", "policy.yaml")
 		summary := labtest.Summary(t, stdout)
 		if summary.Status != status || summary.Counts != (report.Counts{Found: fixed, Fixed: fixed}) {
 			t.Fatalf("want %s with %d fixes, got %s", status, fixed, stdout)
