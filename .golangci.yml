@@ -18,26 +18,15 @@ linters:
   settings:
     depguard:
       rules:
-        # Imports run one way: job, cli, engine, session, then the rest. A check is a leaf.
-        only-job-imports-cli:
-          files: ["**/job/internal/**", "**/report/**", "!$test"]
-          deny:
-            - {pkg: github.com/nodemend/nodemend/job/internal/cli, desc: only job starts the command line}
-        only-cli-knows-commands-and-checks:
+        # A test holds the imports to the table in docs/architecture.md. These are the rules that an order cannot say.
+        only-cli-knows-commands:
           files: ["**/job/internal/**", "**/report/**", "!**/job/internal/cli/**", "!$test"]
           deny:
-            - {pkg: github.com/nodemend/nodemend/job/internal/engine, desc: only cli starts a run}
-            - {pkg: github.com/nodemend/nodemend/job/internal/checks, desc: the engine knows no particular check and no check knows another}
             - {pkg: github.com/spf13/cobra, desc: only cli knows of commands}
-        checks-write-through-the-executor:
-          files: ["**/job/internal/checks/**", "**/job/internal/check/**", "**/job/internal/plan/**", "!$test"]
+        engine-knows-no-check-and-no-setting:
+          files: ["**/job/internal/engine/**", "!$test"]
           deny:
-            - {pkg: github.com/nodemend/nodemend/job/internal/apply, desc: a check returns a plan and the engine applies it}
-            - {pkg: github.com/nodemend/nodemend/job/internal/session, desc: a check gets a check.Handle}
-            - {pkg: github.com/nodemend/nodemend/job/internal/sink, desc: a check returns findings and the engine reports them}
-        engine-takes-options:
-          files: ["**/job/internal/engine/**", "**/job/internal/session/**", "**/job/internal/apply/**", "!$test"]
-          deny:
+            - {pkg: github.com/nodemend/nodemend/job/internal/checks, desc: the engine knows no particular check}
             - {pkg: github.com/nodemend/nodemend/job/internal/config, desc: the engine takes Options and reads no setting}
         only-cluster-has-a-client:
           files: ["**/job/**", "**/report/**", "!**/job/internal/cluster/**", "!$test"]
@@ -51,16 +40,16 @@ linters:
             - {pkg: k8s.io, desc: report and sink know nothing of Kubernetes}
             - {pkg: github.com/nodemend/nodemend/job/internal/cluster, desc: report and sink know nothing of Kubernetes}
         no-lab-in-the-binary:
-          files: ["**/job/**", "**/report/**", "!**/job/internal/checktest/**", "!$test"]
+          files: ["**/job/**", "**/report/**", "!**/job/internal/testing/**", "!$test"]
           deny:
             - {pkg: github.com/nodemend/nodemend/deploy, desc: the lab is for tests}
-            - {pkg: github.com/nodemend/nodemend/job/internal/checktest, desc: the harness is for tests}
+            - {pkg: github.com/nodemend/nodemend/job/internal/testing, desc: the harness is for tests}
     forbidigo:
       forbid:
-        - {pattern: '^permit\.Grant$', msg: a check writes only in a step that the executor calls}
+        - {pattern: '^cluster\.PermitWrites$', msg: a check writes only in a step that the executor calls}
   exclusions:
     rules:
-      - {linters: [forbidigo], path: 'job/internal/(apply|ledger|cluster)/'}
+      - {linters: [forbidigo], path: 'job/internal/(engine|ledger|cluster)/'}
     presets:
       - std-error-handling # Close, Flush and printing.
 

@@ -23,6 +23,9 @@ WITH_TOOLS = PATH="$(CURDIR)/.cache/tools/bin:$$PATH"
 # No cached results: tests build the binary and start servers, which go test cannot see change.
 GO_TEST = $(if $(filter 1,$(RACE)),CGO_ENABLED=1 go test -race,go test) -count=1 -timeout=20m
 
+# Lets the test processes of a command pass their control planes on to each other.
+SHARING_CLUSTERS = go run ./deploy/lab/share env
+
 # The last release. make compat holds today's code to its API.
 RELEASE = fca963d
 RELEASE_DIR = .cache/release-$(RELEASE)
@@ -69,7 +72,7 @@ picture: build bin/demo ## Draw docs/terminal.svg from real output on the demo's
 	@$(WITH_TOOLS) bin/demo -picture docs/terminal.svg
 
 test: ## Run the tests; RACE=1 adds the race detector, TESTFLAGS goes to go test
-	$(GO_TEST) ./... $(TESTFLAGS)
+	$(SHARING_CLUSTERS) $(GO_TEST) ./... $(TESTFLAGS)
 
 test-image: ## Run the tests of the image builder
 	cd deploy/image && $(GO_TEST) ./... $(TESTFLAGS)

@@ -16,7 +16,7 @@ func minute(n int) time.Time { return start.Add(time.Duration(n) * time.Minute) 
 // see makes one run at that minute, and returns its tracker.
 func see(t *testing.T, l *ledger.Ledger, at int, nodes cluster.NodeList, pods ...*cluster.Pod) *Tracker {
 	t.Helper()
-	tracker := NewTracker(l, minute(at))
+	tracker := NewTracker(l, minute(at), ledger.Clock{Now: minute(at), Previous: minute(at)})
 	tracker.Watch(watchFunc(func(record *Record) { record.SeeAtMove(pods) }))
 	if err := tracker.Update(nodes); err != nil {
 		t.Fatal(err)

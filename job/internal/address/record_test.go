@@ -44,7 +44,8 @@ func judged(t *testing.T, l *ledger.Ledger, reader cluster.AddressReader, create
 		pod := &cluster.Pod{Name: "p", UID: "p", Created: created, HostNetwork: true, AddressReaders: []cluster.AddressReader{reader}}
 		pod.IPs = Of(node).Where(func(address netip.Addr) bool { return rankIn(Of(node), address) != rankExtra })
 		pod.HostIP = pod.IPs[len(pod.IPs)-1] // with two families, it is of the other one than podIP
-		tracker := NewTracker(l, start.Add(time.Duration(i+1)*time.Minute))
+		now := start.Add(time.Duration(i+1) * time.Minute)
+		tracker := NewTracker(l, now, ledger.Clock{Now: now, Previous: now})
 		tracker.Watch(watchFunc(func(record *Record) {
 			if r.container != "" {
 				record.See([]*cluster.Pod{pod}, false)

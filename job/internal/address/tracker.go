@@ -36,18 +36,12 @@ type Watcher interface {
 	HasPodsOn(node string) bool
 }
 
-// NewTracker takes a time that the API server has lately written into an object.
-func NewTracker(l *ledger.Ledger, now time.Time) *Tracker {
+// NewTracker takes a time that the API server has lately written into an object, and the clock by which records expire.
+func NewTracker(l *ledger.Ledger, now time.Time, clock ledger.Clock) *Tracker {
 	return &Tracker{
-		ledger: l, table: ledger.Open[Record](l, Section), now: now, clock: ledger.Clock{Now: now, Previous: now},
+		ledger: l, table: ledger.Open[Record](l, Section), now: now, clock: clock,
 		previous: map[string]Set{}, moves: map[string]Move{},
 	}
-}
-
-// WithClock gives the tracker the last run's reading too, so that a wrong clock expires no record.
-func (t *Tracker) WithClock(clock ledger.Clock) *Tracker {
-	t.clock = clock
-	return t
 }
 
 // Watch must come before the nodes are listed.

@@ -25,9 +25,6 @@ type RecentFixes struct {
 	table ledger.Table[fixTimes]
 	// oldest is the last second that no longer counts.
 	oldest int64
-	// lastObject and lastKeys spare a check that asks about each key of an object from decoding its record each time.
-	lastObject string
-	lastKeys   fixTimes
 }
 
 // OpenRecentFixes decodes nothing: most runs ask about no object.
@@ -36,9 +33,6 @@ func OpenRecentFixes(l *ledger.Ledger, now time.Time) *RecentFixes {
 }
 
 func (h *RecentFixes) recent(object string) fixTimes {
-	if h.lastKeys != nil && h.lastObject == object {
-		return h.lastKeys
-	}
 	stored, _ := h.table.Get(object)
 	keys := fixTimes{}
 	for key, times := range stored {
@@ -46,7 +40,6 @@ func (h *RecentFixes) recent(object string) fixTimes {
 			keys[key] = times
 		}
 	}
-	h.lastObject, h.lastKeys = object, keys
 	return keys
 }
 
@@ -74,7 +67,6 @@ func (h *RecentFixes) Record(flap FlapKeys, now time.Time) {
 		keys[key] = append(keys[key], now.Unix())
 	}
 	_ = h.table.Put(flap.Object, keys) // without room for it, flapping is only noticed later
-	h.lastKeys = nil
 }
 
 // Flapping returns the verdict on a fix of which some key keeps being undone.

@@ -147,6 +147,7 @@ func (inv *invocation) runOptions() engine.Options {
 		NotifyDryRun: s.NotifyDryRun,
 		RenewAlerts:  len(s.AlertmanagerURL) > 0,
 		Log:          inv.log,
+		Mask: inv.mask,
 		Warnings:     inv.input.Warnings,
 		Incomplete:   inv.incomplete,
 		BadInput:     inv.badInput,

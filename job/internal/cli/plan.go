@@ -16,7 +16,7 @@ var planCommand = command{
 	summary: "Show what a run would do, and write nothing.",
 	details: "The plan begins with the cluster, the policy and the ledger that it used, " +
 		"since a plan for the wrong cluster or without the policy looks just as clean. " +
-		"With --from-file it needs no cluster, and plans a first run against the output of kubectl get nodes,pods -A -o yaml.",
+		"With --from-file it needs no cluster, and plans a first run against the output of kubectl get nodes,pods -A -o json.",
 	example: `nodemend plan --pod-selector '*'
 nodemend plan --policy policy.yaml --fail-on-drift
 nodemend plan --policy policy.yaml --from-file cluster.yaml`,

@@ -101,7 +101,7 @@ func (inv *invocation) policyToValidate() (*policy.Set, error) {
 		return inv.loadPolicy()
 	case inv.operands[0] == "":
 		return nil, check.BadInput(errors.New("validate: the file name is empty"))
-	case config.IsTokenForPath(inv.operands[0]):
+	case config.HoldsURL(inv.operands[0]):
 		return nil, check.BadInput(errors.New("validate: there is no such file; its name is not shown, since it may be a secret"))
 	default:
 		return policy.Load(inv.operands[0])

@@ -105,7 +105,7 @@ func loadOver(args []string, knownChecks []report.CheckName, job *Job) (Loaded, 
 // takeArgs lets no URL and no secret through, since a command may quote its operands.
 func (l *Loaded) takeArgs(args []string) (err error) {
 	for _, arg := range args {
-		if holdsURL(arg) || l.Secrets.areIn(arg) {
+		if HoldsURL(arg) || l.Secrets.areIn(arg) {
 			arg = Hidden
 			err = fmt.Errorf("an argument: %w", errMisplaced)
 		}

@@ -61,7 +61,7 @@ func (s setting) isMisplaced(text string, secrets Secrets) bool {
 	case s.Name == "Context", s.Name == "ClusterName": // they may be called after their server
 		return secrets.areIn(text)
 	}
-	return secrets.areIn(text) || holdsURL(text)
+	return secrets.areIn(text) || HoldsURL(text)
 }
 
 func secretFlags() []string {
@@ -74,10 +74,8 @@ func secretFlags() []string {
 	return flags
 }
 
-func holdsURL(text string) bool { return strings.Contains(text, "://") }
-
-// IsTokenForPath reports whether what was given as a path is a URL, which may be a sink's.
-func IsTokenForPath(text string) bool { return holdsURL(text) }
+// HoldsURL reports whether a value must not be shown, since it may be a sink's URL.
+func HoldsURL(text string) bool { return strings.Contains(text, "://") }
 
 // leadingName ends where a value, or the rest of a URL, may begin.
 var leadingName = regexp.MustCompile(`^\s*[\w.-]*(\s*$)?`)

@@ -35,7 +35,7 @@ type Settings struct {
 	At       Moment        `group:"command" arg:"AGE|TIME" flagonly:"true" command:"restore" help:"Put back the keys that the node had then, such as 2h or 2026-03-01T14:00:00Z."`
 	From     string        `group:"command" arg:"NODE" flagonly:"true" command:"restore" help:"Move the keys of this earlier name to the node."`
 	All      bool          `group:"command" flagonly:"true" command:"restore" default:"false" help:"With --from-file: restore every node of the backup."`
-	FromFile string        `group:"command" arg:"FILE" flagonly:"true" command:"restore|plan" help:"For restore, the file that nodemend backup printed. For plan, the output of kubectl get nodes,pods -A -o yaml."`
+	FromFile string        `group:"command" arg:"FILE" flagonly:"true" command:"restore|plan" help:"For restore, the file that nodemend backup printed. For plan, the output of kubectl get nodes,pods -A -o json."`
 
 	Kubeconfig string `group:"cluster" arg:"FILE" flagonly:"true" help:"The kubeconfig to use. Without it: KUBECONFIG, then the pod's service account, then ~/.kube/config."`
 	Context    string `group:"cluster" arg:"NAME" flagonly:"true" help:"The kubeconfig's context to use, instead of its current one."`

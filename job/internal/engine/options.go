@@ -36,6 +36,9 @@ type Options struct {
 	RenewAlerts bool
 	Log         *slog.Logger
 
+	// Mask, if set, hides the configured secrets in a message.
+	Mask func(string) string
+
 	// Warnings go into the summary.
 	Warnings []report.Notice
 	// Incomplete is set if the run lacks something that it was asked to go by. It then never reports clean.

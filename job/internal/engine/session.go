@@ -136,7 +136,7 @@ func (s *Session) NewHandle(nodes check.NodeFilter) check.Handle {
 		Policy:      s.Policy,
 		RecentFixes: check.OpenRecentFixes(s.Ledger, s.Client.Now()),
 		Stamps:      s.stamps(),
-		Addresses:   address.NewTracker(s.Ledger, s.objectTime()).WithClock(clock),
+		Addresses:   address.NewTracker(s.Ledger, s.objectTime(), clock),
 		DryRun:      !s.Locked(),
 	}
 }

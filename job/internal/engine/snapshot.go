@@ -88,6 +88,8 @@ func (p Plans) inOrder(yield func(report.CheckName, check.Plan) bool) {
 
 // Plan makes no request, and leaves the snapshot as it is.
 func (s *Snapshot) Plan() Plans {
+	thaw := s.Ledger.Freeze()
+	defer thaw()
 	plans := Plans{}
 	for name, c := range s.Checks {
 		plans[name] = c.Plan()

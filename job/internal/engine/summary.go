@@ -17,6 +17,7 @@ type summary struct {
 	awaiting bool
 	// incomplete is [Options.Incomplete].
 	incomplete bool
+	mask func(string) string
 }
 
 // newSummary starts with every check failed, which holds for any that the run never reaches.
@@ -30,7 +31,7 @@ func newSummary(options Options, started time.Time) *summary {
 	for _, definition := range options.Checks {
 		draft.Checks[definition.Name] = report.CheckResult{State: report.StateFailed}
 	}
-	return &summary{draft: draft, incomplete: options.Incomplete}
+	return &summary{draft: draft, incomplete: options.Incomplete, mask: options.Mask}
 }
 
 func (s *summary) addPass(p PassResult) {
@@ -48,7 +49,7 @@ func (s *summary) await(warning report.Notice) {
 }
 
 func (s *summary) warn(notices ...report.Notice) {
-	s.draft.Warnings = appendNew(s.draft.Warnings, notices)
+	s.draft.Warnings = s.appendNew(s.draft.Warnings, notices)
 }
 
 // warnOf reports an error, if there is one, that the run got past.
@@ -60,12 +61,15 @@ func (s *summary) warnOf(err error, consequence string) {
 }
 
 func (s *summary) fail(err error) {
-	s.draft.Errors = appendNew(s.draft.Errors, Notices(err))
+	s.draft.Errors = s.appendNew(s.draft.Errors, Notices(err))
 }
 
 // appendNew drops repeats, as when one failed list fails every check that shares it.
-func appendNew(notices, more []report.Notice) []report.Notice {
+func (s *summary) appendNew(notices, more []report.Notice) []report.Notice {
 	for _, one := range more {
+		if s.mask != nil {
+			one.Message = s.mask(one.Message)
+		}
 		if !slices.Contains(notices, one) {
 			notices = append(notices, one)
 		}

@@ -101,5 +101,5 @@ func isSprintf(node ast.Node) bool {
 		return false
 	}
 	from, isName := function.X.(*ast.Ident)
-	return isName && from.Name == "shell" && function.Sel.Name == "Command"
+	return isName && from.Name == "text" && function.Sel.Name == "Command"
 }

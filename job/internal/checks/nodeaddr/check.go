@@ -67,7 +67,6 @@ func (c *addressCheck) Observe(ctx context.Context) (err error) {
 
 // Plan has only findings and warnings.
 func (c *addressCheck) Plan() check.Plan {
-	defer c.Ledger.Freeze()()
 	p := check.Plan{CoversMoves: true, Warnings: sharedAddresses(c.nodes, c.Scope.Includes)}
 	for _, node := range c.nodes {
 		if c.Scope.Includes(node) && !node.Skipped() {

@@ -55,7 +55,6 @@ func (c *metadataCheck) holdsFor(node *cluster.Node) rules.Holds {
 }
 
 func (c *metadataCheck) Plan() check.Plan {
-	defer c.ledger.Freeze()()
 	p := check.Plan{
 		Basis:    c.policies.Digest(),
 		Partial:  len(c.missingPolicies) > 0,

@@ -55,7 +55,7 @@ func (h *timeline) fail(format string, args ...any) {
 func (h *timeline) newCheck(l *ledger.Ledger, how ending) *podCheck {
 	handle := check.Handle{
 		Client: &cluster.Client{}, Scope: check.NewScope(nil, check.NodeFilter{}),
-		Ledger: l, Stamps: maps.Clone(h.stamps), Addresses: address.NewTracker(l, h.now),
+		Ledger: l, Stamps: maps.Clone(h.stamps), Addresses: address.NewTracker(l, h.now, ledger.Clock{Now: h.now, Previous: h.now}),
 	}
 	handle.Client.Clock = parallel.SystemClock{}
 	options := Options{MaxUnavailable: config.Share{Amount: h.limit}}

@@ -10,7 +10,6 @@ import (
 
 // Plan gives each stale pod a fix, or the reason why it has none.
 func (c *podCheck) Plan() check.Plan {
-	defer c.ledger.Freeze()()
 	examined := c.examined // so that Examined does not keep the pods in memory
 	p := check.Plan{
 		Waiting:  c.waitingFor,
