@@ -22,8 +22,6 @@ import (
 const (
 	BindingPodIP  Binding = "nodemend-pod-ip"
 	BindingEvents Binding = "nodemend-events"
-	// BindingBrakePods is no binding: to revoke it is to call [Cluster.RevokePods].
-	BindingBrakePods Binding = "pods"
 )
 
 // Binding is the name of a ClusterRoleBinding.
@@ -93,9 +91,6 @@ func (c *Cluster) Grant(ctx context.Context, rules ...rbacv1.PolicyRule) error {
 // Revoke takes a shipped role from nodemend's account until the next Reset.
 // It returns once the server enforces that.
 func (c *Cluster) Revoke(ctx context.Context, name Binding) error {
-	if name == BindingBrakePods {
-		return c.RevokePods(ctx)
-	}
 	bindings := c.Admin.RbacV1().ClusterRoleBindings()
 	binding, err := bindings.Get(ctx, string(name), metav1.GetOptions{})
 	if err != nil {

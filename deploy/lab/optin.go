@@ -39,7 +39,7 @@ var (
 // and installs its CRDs: the lab's small ones, or the real ones if SCHEMAS names their folder.
 // CRDs are slow to come and go, so Reset only empties them.
 func (c *Cluster) Enable(ctx context.Context, check report.CheckName) error {
-	role, err := os.ReadFile(filepath.Join(c.root, "deploy/kustomize/components", string(check), "rbac.yaml"))
+	role, err := os.ReadFile(filepath.Join(c.root, "deploy/kustomize/base/optional", string(check)+".yaml"))
 	if err != nil {
 		return err
 	}

@@ -176,7 +176,7 @@ func TestFailedRunAlertsAndResolvesNothing(t *testing.T) {
 	am := startAlertmanager(t)
 	am.run(t, report.StatusAttention)
 	must(t, cluster.Revoke(t.Context(), lab.BindingPodIP))
-	must(t, cluster.Revoke(t.Context(), lab.BindingBrakePods))
+	must(t, cluster.RevokePods(t.Context()))
 	am.run(t, report.StatusFailed)
 	am.expectAlerts(t, watchdog, needsAttention, runFailed)
 	am.run(t, report.StatusFailed)

@@ -68,7 +68,7 @@ func TestFailedRunLeavesLastSuccess(t *testing.T) {
 	gateway.seemingBehind(t, time.Minute).run(t, report.StatusClean)
 	before := gateway.value(t, lastSuccess, "")
 	must(t, cluster.Revoke(t.Context(), lab.BindingPodIP))
-	must(t, cluster.Revoke(t.Context(), lab.BindingBrakePods))
+	must(t, cluster.RevokePods(t.Context()))
 	gateway.run(t, report.StatusFailed)
 	if gateway.value(t, "nodemend_last_run_status", `status="failed"`) != 1 {
 		t.Error("the failure was not pushed")

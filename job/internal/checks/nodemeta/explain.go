@@ -8,7 +8,6 @@ import (
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/checks/nodemeta/memory"
 	"github.com/nodemend/nodemend/job/internal/checks/nodemeta/rules"
-	"github.com/nodemend/nodemend/job/internal/cli/explain"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
 	"github.com/nodemend/nodemend/report"
@@ -51,7 +50,7 @@ func (offCheck) Record() {}
 func (offCheck) Plan() check.Plan { return check.Plan{} }
 
 // Keys returns each key that the node has, in order.
-func (e Explainer) Keys(node *cluster.Node) []explain.Key {
+func (e Explainer) Keys(node *cluster.Node) []Key {
 	c := e.check
 	in := c.memory.InputAsFound(node)
 	holds := c.holdsFor(node)
@@ -61,11 +60,11 @@ func (e Explainer) Keys(node *cluster.Node) []explain.Key {
 	rebuild := decide(bare, c.holdsFor(bare.Node))
 
 	live := rules.KeysOf(node).Values()
-	keys := make([]explain.Key, 0, len(live))
+	keys := make([]Key, 0, len(live))
 	for _, key := range slices.SortedFunc(maps.Keys(live), nodekey.Compare) {
 		value := live[key]
 		facts := in.FactsOf(key, value, &recorded)
-		k := explain.Key{Key: key, Writer: facts.Writer, OnRecord: facts.OnRecord}
+		k := Key{Key: key, Writer: facts.Writer, OnRecord: facts.OnRecord}
 		if key.Field != report.FieldAnnotation || facts.Kept {
 			k.Value = &value
 		}
@@ -78,36 +77,36 @@ func (e Explainer) Keys(node *cluster.Node) []explain.Key {
 	return keys
 }
 
-func (e Explainer) fateAfter(rebuild *decision, node *cluster.Node, key nodekey.Key, facts memory.KeyFacts) (found explain.Fate, why string) {
+func (e Explainer) fateAfter(rebuild *decision, node *cluster.Node, key nodekey.Key, facts memory.KeyFacts) (found Fate, why string) {
 	isKey := func(e rules.Edit) bool { return e.Key == key }
 	edited := slices.IndexFunc(rebuild.edits, isKey)
 	held := slices.IndexFunc(rebuild.held, func(h rules.HeldEdit) bool { return h.Key == key })
 	switch {
 	case facts.Rewritten:
-		return explain.FateRewritten, ""
+		return FateRewritten, ""
 	case !e.isOn:
-		return explain.FateLost, "CHECKS leaves out " + string(report.CheckNodeMetadata)
+		return FateLost, "CHECKS leaves out " + string(report.CheckNodeMetadata)
 	case !e.check.scope.Includes(node):
-		return explain.FateLost, "NODES or NODE_SELECTOR leaves the node out"
+		return FateLost, "NODES or NODE_SELECTOR leaves the node out"
 	case edited >= 0 && rebuild.edits[edited].Cause == rules.CauseDeclared:
-		return explain.FateDeclared, ""
+		return FateDeclared, ""
 	case edited >= 0:
-		return explain.FateRestored, ""
+		return FateRestored, ""
 	case held >= 0:
-		return explain.FateWaits, "a run would hold it back (" + string(rebuild.held[held].Verdict.Reason) + ")"
+		return FateWaits, "a run would hold it back (" + string(rebuild.held[held].Verdict.Reason) + ")"
 	case slices.ContainsFunc(rebuild.waiting.IdentityChanged, isKey):
-		return explain.FateWaits, "nothing would show it to be the same machine (" + string(report.ReasonIdentityChanged) + ")"
+		return FateWaits, "nothing would show it to be the same machine (" + string(report.ReasonIdentityChanged) + ")"
 	case facts.WhyLeftOff != "":
-		return explain.FateLost, facts.WhyLeftOff
+		return FateLost, facts.WhyLeftOff
 	}
-	return explain.FateLost, "the policy removes it, or has stopped setting it"
+	return FateLost, "the policy removes it, or has stopped setting it"
 }
 
 // Identity says how the node would be known again, and which earlier Nodes wait.
-func (e Explainer) Identity(node *cluster.Node) explain.Identity {
+func (e Explainer) Identity(node *cluster.Node) Identity {
 	in := e.check.memory.InputAsFound(node)
 	facts := e.check.memory.IdentityOf(&in)
-	identity := explain.Identity{
+	identity := Identity{
 		ProviderID:  node.ProviderID,
 		SystemUUID:  node.SystemUUID,
 		Placeholder: facts.Placeholder,
@@ -116,7 +115,7 @@ func (e Explainer) Identity(node *cluster.Node) explain.Identity {
 		EarlierName: in.EarlierName(),
 	}
 	for _, former := range in.Record.Former {
-		identity.Earlier = append(identity.Earlier, explain.EarlierNode{
+		identity.Earlier = append(identity.Earlier, EarlierNode{
 			ProviderID: former.ProviderID, SystemUUID: former.SystemUUID, GoneAt: former.GoneAt,
 			Keys: len(former.Kept), Match: in.DescribeMatch(former),
 		})

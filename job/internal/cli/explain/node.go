@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/nodemend/nodemend/job/internal/address"
+	"github.com/nodemend/nodemend/job/internal/checks/nodemeta"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/ledger/history"
 	"github.com/nodemend/nodemend/job/internal/text"
@@ -18,12 +19,12 @@ import (
 // Node is what nodemend knows of one node.
 type Node struct {
 	Header
-	Name      string      `json:"name"`
-	Addresses address.Set `json:"addresses"`
-	Lost      address.Set `json:"lostAddresses"`
-	Moves     []Move      `json:"moves"`
-	Identity  Identity    `json:"identity"`
-	Keys      []Key       `json:"keys"`
+	Name      string            `json:"name"`
+	Addresses address.Set       `json:"addresses"`
+	Lost      address.Set       `json:"lostAddresses"`
+	Moves     []Move            `json:"moves"`
+	Identity  nodemeta.Identity `json:"identity"`
+	Keys      []nodemeta.Key    `json:"keys"`
 	// Findings are what the next run would find on the node and its pods.
 	Findings []report.Finding `json:"findings"`
 }
@@ -36,7 +37,7 @@ type Move struct {
 }
 
 // Node adds the addresses and the findings to what node-metadata says.
-func (e *Explainer) Node(node *cluster.Node, identity Identity, keys []Key) Node {
+func (e *Explainer) Node(node *cluster.Node, identity nodemeta.Identity, keys []nodemeta.Key) Node {
 	if !e.Handle.Scope.Includes(node) {
 		e.Header.Notes = append(e.Header.Notes, "This node is left out, so no run fixes it or its pods.")
 	}
@@ -67,7 +68,7 @@ func (a Node) WriteText(w io.Writer) error {
 		moves = append(moves, fmt.Sprintf("from %s to %s, seen at %s", move.From, move.To, timeText(move.At)))
 	}
 	p.fact("Moves", moves...)
-	a.Identity.write(&p)
+	writeIdentity(a.Identity, &p)
 	for _, finding := range a.Findings {
 		finding.Message = text.Object(finding) + ": " + finding.Message
 		p.findings("Finding", []report.Finding{finding})
@@ -80,13 +81,13 @@ func (a Node) WriteText(w io.Writer) error {
 		if value := ptr.Deref(key.Value, ""); value != "" {
 			name += "=" + text.Clip(value, maxValueBytes)
 		}
-		rows = append(rows, []string{name, cmp.Or(string(key.Writer), "unknown"), listOr(key.Rules, "-"), key.outlook()})
+		rows = append(rows, []string{name, cmp.Or(string(key.Writer), "unknown"), listOr(key.Rules, "-"), outlookOf(key)})
 	}
 	p.table(rows)
 	return p.finish(w, a.Header)
 }
 
-func (i Identity) write(p *page) {
+func writeIdentity(i nodemeta.Identity, p *page) {
 	p.fact("providerID", cmp.Or(i.ProviderID, "none"))
 	uuid := cmp.Or(i.SystemUUID, "none")
 	if i.Placeholder {
@@ -111,15 +112,15 @@ func (i Identity) write(p *page) {
 	p.fact("Earlier", earlier...)
 }
 
-func (k Key) outlook() string {
+func outlookOf(k nodemeta.Key) string {
 	switch {
 	case k.Why != "":
 		return string(k.Fate) + ": " + k.Why
-	case k.Fate == FateRestored && !k.OnRecord:
+	case k.Fate == nodemeta.FateRestored && !k.OnRecord:
 		return "restored, once a run has recorded it"
-	case k.Fate == FateDeclared:
+	case k.Fate == nodemeta.FateDeclared:
 		return "set again by the rule"
-	case k.Fate == FateRewritten:
+	case k.Fate == nodemeta.FateRewritten:
 		return "written again by its owner"
 	}
 	return string(k.Fate)

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodemend/nodemend/deploy/lab"
+	"github.com/nodemend/nodemend/job/internal/checks/nodemeta"
 	"github.com/nodemend/nodemend/job/internal/cli/explain"
 	"github.com/nodemend/nodemend/job/internal/testing/checktest"
 	"github.com/nodemend/nodemend/report"
@@ -46,8 +47,8 @@ func TestAPodsVerdictIsThatOfAPlan(t *testing.T) {
 	s.WantText(text(s, "pod/default/ds-2"), "Paused:", "deferred (paused)")
 }
 
-func fates(node explain.Node) map[string]explain.Fate {
-	all := map[string]explain.Fate{}
+func fates(node explain.Node) map[string]nodemeta.Fate {
+	all := map[string]nodemeta.Fate{}
 	for _, key := range node.Keys {
 		all[key.Key.Name] = key.Fate
 	}
@@ -69,9 +70,9 @@ func TestTheFatesOfANodesKeysComeTrue(t *testing.T) {
 	s.Run(policy)
 
 	got := fates(ask[explain.Node](s, "node/n1", policy))
-	for name, want := range map[string]explain.Fate{
-		"rack": explain.FateRestored, "dedicated": explain.FateRestored, "note": explain.FateRestored, "tier": explain.FateDeclared,
-		"scratch": explain.FateLost, "token": explain.FateLost, "kubernetes.io/hostname": explain.FateRewritten,
+	for name, want := range map[string]nodemeta.Fate{
+		"rack": nodemeta.FateRestored, "dedicated": nodemeta.FateRestored, "note": nodemeta.FateRestored, "tier": nodemeta.FateDeclared,
+		"scratch": nodemeta.FateLost, "token": nodemeta.FateLost, "kubernetes.io/hostname": nodemeta.FateRewritten,
 	} {
 		checktest.WantEqual(t, name, got[name], want)
 	}
@@ -80,7 +81,7 @@ func TestTheFatesOfANodesKeysComeTrue(t *testing.T) {
 	if both := page + text(s, "node/n1", policy, "-o", "json"); strings.Contains(both, "hunter2") || strings.ContainsAny(both, "\x1b\u009b") {
 		t.Errorf("a value that is not remembered, or a control character, in %q", both)
 	}
-	checktest.WantEqual(t, "lost keys", ask[explain.Overview](s, policy).Keys.ByFate[explain.FateLost], 2)
+	checktest.WantEqual(t, "lost keys", ask[explain.Overview](s, policy).Keys.ByFate[nodemeta.FateLost], 2)
 
 	s.Reregister(checktest.BareNode)
 	s.Run(policy)
@@ -93,7 +94,7 @@ func TestKeysWaitOnAMachineThatWouldNotBeKnownAgain(t *testing.T) {
 	s := checktest.New(t, blank, checktest.ConfiguredNode, lab.Node{Name: "clone", SystemUUID: "machine-1"})
 	s.Run()
 	for name, words := range map[string]string{"blank": "a placeholder", "n1": "shared with clone"} {
-		checktest.WantEqual(t, name, fates(ask[explain.Node](s, "node/"+name))["rack"], explain.FateWaits)
+		checktest.WantEqual(t, name, fates(ask[explain.Node](s, "node/"+name))["rack"], nodemeta.FateWaits)
 		s.WantText(text(s, "node/"+name), words, "identity: name")
 	}
 	blank.Labels = nil

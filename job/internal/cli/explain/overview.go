@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/nodemend/nodemend/job/internal/checks/nodemeta"
 	"github.com/nodemend/nodemend/job/internal/checks/podip"
 	"github.com/nodemend/nodemend/job/internal/policy"
 	"github.com/nodemend/nodemend/job/internal/text"
@@ -133,17 +134,17 @@ func (c *KeyCount) write(p *page) {
 	}
 	n := c.ByFate
 	p.text("", fmt.Sprintf("Of the keys of %s, %d would survive a rebuild and %d would not.",
-		text.Count(c.Nodes, "node"), n[FateRestored]+n[FateDeclared]+n[FateRewritten], n[FateWaits]+n[FateLost]))
-	width := len(strconv.Itoa(max(n[FateRestored], n[FateDeclared], n[FateRewritten], n[FateWaits]+n[FateLost])))
+		text.Count(c.Nodes, "node"), n[nodemeta.FateRestored]+n[nodemeta.FateDeclared]+n[nodemeta.FateRewritten], n[nodemeta.FateWaits]+n[nodemeta.FateLost]))
+	width := len(strconv.Itoa(max(n[nodemeta.FateRestored], n[nodemeta.FateDeclared], n[nodemeta.FateRewritten], n[nodemeta.FateWaits]+n[nodemeta.FateLost])))
 	count := func(keys int, what string) {
 		if keys > 0 {
 			p.text(fmt.Sprintf("  %*d  ", width, keys), what)
 		}
 	}
-	count(n[FateRestored]-c.NotOnRecord, "restored from the ledger")
+	count(n[nodemeta.FateRestored]-c.NotOnRecord, "restored from the ledger")
 	count(c.NotOnRecord, "restored, once a run has recorded them")
-	count(n[FateDeclared], "set again by a rule")
-	count(n[FateRewritten], "written again by the kubelet or a controller")
+	count(n[nodemeta.FateDeclared], "set again by a rule")
+	count(n[nodemeta.FateRewritten], "written again by the kubelet or a controller")
 	others := 0
 	for i, reason := range c.Reasons {
 		if i < shownReasons {

@@ -10,4 +10,5 @@ func TestStoredRecordsOpenWhole(t *testing.T) {
 	t.Parallel()
 	ledgertest.OpensWhole[Record](t, nodeSection)
 	ledgertest.OpensWhole[rememberSettings](t, settingSection)
+	ledgertest.OpensWhole[loadedMark](t, loadedSection)
 }

@@ -1,1 +1,0 @@
-../../base/optional/namespace-policy.yaml

@@ -1,1 +1,0 @@
-../../base/optional/netbird-routes.yaml

@@ -1,1 +1,0 @@
-../../base/optional/tenant-network.yaml

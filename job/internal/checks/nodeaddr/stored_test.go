@@ -1,0 +1,12 @@
+package nodeaddr
+
+import (
+	"testing"
+
+	"github.com/nodemend/nodemend/job/internal/testing/ledgertest"
+)
+
+func TestStoredRecordsOpenWhole(t *testing.T) {
+	t.Parallel()
+	ledgertest.OpensWhole[record](t, section)
+}
