@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/client-go/util/retry"
 )
@@ -25,13 +26,16 @@ var kubeletStatus = metav1.ManagedFieldsEntry{
 	FieldsType: "FieldsV1", FieldsV1: metav1.NewFieldsV1(`{"f:status":{"f:nodeInfo":{"f:bootID":{}}}}`),
 }
 
-// Node describes a node. It gets no label, annotation or taint but those given, which its kubelet writes, and a new boot id.
+// Node describes a node. It gets no label, annotation or taint but those given, and a new boot id.
 type Node struct {
 	Name string
 	// Internal and External are its InternalIPs and ExternalIPs, in order.
-	Internal, External  []string
+	Internal, External []string
+	// Labels, Annotations and Taints are written as by a person with kubectl.
 	Labels, Annotations map[string]string
 	Taints              []corev1.Taint
+	// Registered is what its kubelet writes.
+	Registered Registration
 	// Ready is the status of its Ready condition; True if empty.
 	Ready                  corev1.ConditionStatus
 	ProviderID, SystemUUID string
@@ -39,13 +43,37 @@ type Node struct {
 	PodCIDRs               []string
 }
 
+// Registration is the keys that a node registers with, as by --node-labels and --register-with-taints.
+type Registration struct {
+	Labels, Annotations map[string]string
+	Taints              []corev1.Taint
+}
+
+// create takes a second request only for a node with two writers: whoever creates an object manages all its keys.
 func (n Node) create(ctx context.Context, c *Cluster) error {
+	byHand := Registration{n.Labels, n.Annotations, n.Taints}
+	if n.Registered.isEmpty() {
+		return n.createAs(ctx, c, adminManager, byHand)
+	}
+	if err := n.createAs(ctx, c, kubeletManager, n.Registered); err != nil || byHand.isEmpty() {
+		return err
+	}
+	return c.EditNode(ctx, n.Name, func(node *corev1.Node) {
+		node.Labels = labels.Merge(node.Labels, n.Labels)
+		node.Annotations = labels.Merge(node.Annotations, n.Annotations)
+		node.Spec.Taints = append(node.Spec.Taints, n.Taints...)
+	})
+}
+
+func (r Registration) isEmpty() bool { return len(r.Labels)+len(r.Annotations)+len(r.Taints) == 0 }
+
+func (n Node) createAs(ctx context.Context, c *Cluster, manager string, keys Registration) error {
 	room := corev1.ResourceList{
 		corev1.ResourceCPU: resource.MustParse("8"), corev1.ResourceMemory: resource.MustParse("32Gi"), corev1.ResourcePods: resource.MustParse("110"),
 	}
 	node := &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: n.Labels, Annotations: n.Annotations},
-		Spec:       corev1.NodeSpec{Taints: n.Taints, ProviderID: n.ProviderID, Unschedulable: n.Cordoned, PodCIDRs: n.PodCIDRs},
+		ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: keys.Labels, Annotations: keys.Annotations},
+		Spec:       corev1.NodeSpec{Taints: keys.Taints, ProviderID: n.ProviderID, Unschedulable: n.Cordoned, PodCIDRs: n.PodCIDRs},
 		Status: corev1.NodeStatus{
 			Addresses: nodeAddresses(n.Name, n.Internal, n.External),
 			Capacity:  room, Allocatable: room,
@@ -60,7 +88,7 @@ func (n Node) create(ctx context.Context, c *Cluster) error {
 		node.Spec.PodCIDR = n.PodCIDRs[0]
 	}
 	node.ManagedFields = []metav1.ManagedFieldsEntry{kubeletStatus}
-	_, err := c.Admin.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{FieldManager: kubeletManager})
+	_, err := c.Admin.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{FieldManager: manager})
 	return err
 }
 

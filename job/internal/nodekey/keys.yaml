@@ -149,6 +149,11 @@
   rewritten: true
   reason: it means that KubeVirt's agent is running
   source: kubevirt/kubevirt
+- names: [jovik31.dev.tenantcni.*]
+  class: passing
+  rewritten: true
+  reason: it follows the node's tenants, by TenantCNI's agent or the check tenant-network
+  source: jovik31/tenantcni
 
 # The node is starting.
 - taints: [nodemend.io/pending]
@@ -627,8 +632,3 @@
   class: others
   reason: it belongs to a storage driver
   source: kubernetes-csi/docs
-- names: [jovik31.dev.tenantcni.*]
-  class: others
-  rewritten: true
-  reason: it follows the node's tenants, by TenantCNI's agent or the check tenant-network
-  source: jovik31/tenantcni

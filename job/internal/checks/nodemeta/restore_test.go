@@ -125,8 +125,7 @@ func TestWhatIsRemembered(t *testing.T) {
 	t.Parallel()
 	people := checktest.Labels{"rack": "r1", "vendor.example/x": "1", "node-role.kubernetes.io/worker": "", "topology.kubernetes.io/zone": "a"}
 	all := checktest.Labels{
-		"kubernetes.io/os": "linux", "node-role.kubernetes.io/control-plane": "", "anything.k3s.cattle.io/x": "true",
-		"from-talos": "1", "nodemend.io/note": "x", "jovik31.dev.tenantcni.amber": "Enabled",
+		"kubernetes.io/os": "linux", "from-talos": "1", "nodemend.io/note": "x", "jovik31.dev.tenantcni.amber": "Enabled",
 	}
 	for key, value := range people {
 		all[key] = value
@@ -149,7 +148,10 @@ func TestWhatIsRemembered(t *testing.T) {
 			annotations: checktest.Labels{"example.com/rack": "r1"}, taints: []string{checktest.EdgeTaint, "maintenance:NoSchedule"}, cordoned: true,
 		},
 	} {
-		s := checktest.New(t, checktest.With(checktest.ConfiguredNode, func(n *lab.Node) { n.Labels, n.Annotations = all, annotations }))
+		s := checktest.New(t, checktest.With(checktest.ConfiguredNode, func(n *lab.Node) {
+			n.Labels, n.Annotations = all, annotations
+			n.Registered.Labels = checktest.Labels{"node-role.kubernetes.io/control-plane": "", "anything.k3s.cattle.io/x": "true"}
+		}))
 		policy := remember(s, c.remember)
 		s.Run(policy).Want(report.StatusClean)
 		s.EditNode("n1", drain)
