@@ -15,7 +15,7 @@ const (
 	ExitOK = cli.ExitOK
 	// ExitFailed is an error or a failed fix.
 	ExitFailed = cli.ExitFailed
-	// ExitBadInput is a bad setting, argument or policy. Nothing was written.
+	// ExitBadInput is a bad setting, argument or policy. Nothing was fixed.
 	ExitBadInput = cli.ExitBadInput
 	// ExitDrift is a run that left something unfixed under FAIL_ON_DRIFT.
 	ExitDrift = cli.ExitDrift

@@ -47,7 +47,7 @@ func (r eventRecorder) Record(ctx context.Context, fix *check.Fix, fixed []repor
 		Type:                corev1.EventTypeNormal,
 		Action:              "Mend",
 		Reason:              fix.Action,
-		Note:                eventNote(fixed),
+		Note:                eventNote(text.SafeFindings(fixed)),
 		Regarding: corev1.ObjectReference{
 			APIVersion: object.APIVersion(), Kind: object.Kind,
 			Namespace: object.Namespace, Name: object.Name, UID: object.UID,
@@ -61,9 +61,12 @@ func eventNote(findings []report.Finding) string {
 	for _, finding := range findings {
 		parts = append(parts, fmt.Sprintf("%s: %s", finding.Code, finding.Message))
 		for _, change := range finding.Changes {
-			if change.To == nil {
+			switch {
+			case change.To == nil:
 				parts = append(parts, fmt.Sprintf("removed %s %s", change.Field, change.Key))
-			} else {
+			case change.Field == report.FieldAnnotation: // its value may be a secret, and Events are widely read
+				parts = append(parts, fmt.Sprintf("set %s %s", change.Field, change.Key))
+			default:
 				parts = append(parts, fmt.Sprintf("set %s %s=%s", change.Field, change.Key, *change.To))
 			}
 		}

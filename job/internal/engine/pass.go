@@ -115,7 +115,7 @@ func (p *pass) holdRechecked(all check.Plan) check.Plan {
 
 func (p *pass) apply(ctx context.Context, allowed check.Plan) (applied []*check.Fix) {
 	executor := Executor{
-		Events:    printableEvents{NewEventRecorder(p.session.Client)},
+		Events:    NewEventRecorder(p.session.Client),
 		Log:       p.options.Log,
 		BatchSize: p.options.BatchSize,
 		MaxFixes:  p.options.MaxFixes(p.Scope.NodeCount()),
@@ -127,9 +127,11 @@ func (p *pass) apply(ctx context.Context, allowed check.Plan) (applied []*check.
 		node := fix.Findings[0].Node
 		return p.session.Pause.Covers(node, p.Scope.Listed().Find(node))
 	}
-	// This read lets a dry run show the pause. An error can wait for the
-	// executor, which asks again before it sends anything.
-	_ = p.session.ReadPause(ctx)
+	// A failed read can wait for the executor, which asks again before it sends anything. Damage lasts, and stops every fix.
+	if err := p.session.ReadPause(ctx); IsError[*ledger.DamageError](err) {
+		p.result.Errors = append(p.result.Errors, err)
+		executor.Paused = true
+	}
 	pause := p.session.Pause
 	if !pause.Until.IsZero() {
 		executor.Paused = true

@@ -2,15 +2,17 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
 	"github.com/nodemend/nodemend/job/internal/ledger"
+	"github.com/nodemend/nodemend/job/internal/parallel"
 	"github.com/nodemend/nodemend/report"
 )
 
-// noteTimeout keeps a server that does not answer from delaying the report of a mistake.
-const noteTimeout = 3 * time.Second
+// probeTimeout keeps a server that does not answer from delaying the report of a mistake.
+const probeTimeout = 3 * time.Second
 
 // isRefusal reports whether the settings or the policy stopped the run.
 func isRefusal(summary report.Summary) bool {
@@ -19,25 +21,55 @@ func isRefusal(summary report.Summary) bool {
 	})
 }
 
-// noteRefusal lets status show a run that stopped before it could take the Lease. Only the job's
-// own account leaves the note, since a person's typo says nothing of the job. The run's errors
-// and its exit code stay as they are, whatever happens here.
-func (r *run) noteRefusal() error {
-	if r.options.DryRun || r.session != nil {
+// recordDespiteRefusal keeps moves and keys on record while a bad policy stops every fix. After a bad
+// setting it only leaves the note that status shows, since what to record would be a guess.
+// The run's errors and its exit code stay as they are, whatever happens here.
+func (r *run) recordDespiteRefusal() error {
+	if r.options.DryRun || r.session != nil || !isRefusal(r.summary.finish()) {
 		return nil
 	}
-	summary := r.summary.finish()
-	if !isRefusal(summary) {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(r.until.work, noteTimeout)
-	defer cancel()
 	s, err := OpenSession(r.options.Target, NoPolicy)
-	if err == nil && s.Client.IsServiceAccount {
-		r.newRefusal, err = ledger.NoteRefusal(ctx, s.Client, summary)
+	if err != nil || r.options.BadInput != nil && !s.Client.IsServiceAccount {
+		return nil //nolint:nilerr // the run has its error already
 	}
-	if err != nil {
-		r.options.Log.Debug("the failure was not noted on the Lease", "error", err)
+	if err := r.recordOnly(s); err != nil && !IsError[*ledger.HeldError](err) { // a holder records
+		r.options.Log.Warn("nothing was recorded", "error", err)
 	}
 	return nil
+}
+
+func (r *run) recordOnly(s *Session) error {
+	probe, cancel := context.WithTimeout(r.until.work, probeTimeout)
+	defer cancel()
+	if _, _, err := ledger.ReadNotes(probe, s.Client); err != nil {
+		return err
+	}
+	if err := s.Lock(r.until.work, 0); err != nil {
+		return err
+	}
+
+	// Only the job's own account leaves a note, since a person's typo says nothing of the job.
+	summary := r.summary.finish()
+	isNew := s.Client.IsServiceAccount && !s.Notes.Repeats(summary)
+	if s.Client.IsServiceAccount {
+		s.Notes.Stamps.RenewRecent(s.Client.Now()) // the policy that does not load is still the one in use
+	}
+	recordErr := parallel.Catch(func() error { return r.observeAndSave(s) })
+	if s.Client.IsServiceAccount {
+		s.Notes.RecordRefusal(summary, s.Client.Now())
+	}
+	err := s.Unlock(r.until.cleanUp)
+	r.newRefusal = isNew && err == nil
+	return errors.Join(recordErr, err)
+}
+
+func (r *run) observeAndSave(s *Session) error {
+	if r.options.BadInput != nil {
+		return nil
+	}
+	if err := s.ReadLedger(r.until.work); err != nil {
+		return err
+	}
+	snapshot := Observe(r.until.work, s, r.options)
+	return errors.Join(errors.Join(snapshot.Errors...), s.Save(r.until.cleanUp))
 }

@@ -1,9 +1,15 @@
 package engine_test
 
 import (
+	"fmt"
 	"testing"
+
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodemend/nodemend/deploy/lab"
 	"github.com/nodemend/nodemend/job"
 	"github.com/nodemend/nodemend/job/internal/testing/checktest"
 	"github.com/nodemend/nodemend/report"
@@ -16,7 +22,10 @@ func TestStatusShowsARefusedRunAndSlackHearsOfItOnce(t *testing.T) {
 	refuse := func(flag string, toSlack bool) {
 		t.Helper()
 		r := s.Run(flag).WantExit(job.ExitBadInput)
-		checktest.WantEqual(t, "requests", r.Requests, r.Requests.On("leases"))
+		wantOnlyRecords(s, r)
+		if r.Errors[0].Code == report.NoticeBadSetting {
+			checktest.WantEqual(t, "requests", r.Requests, r.Requests.On("leases"))
+		}
 		if toSlack {
 			s.WantText(in.take(t, "alertmanager", "pushgateway", "slack", "webhook")["slack"], "failed")
 		} else {
@@ -48,4 +57,41 @@ func TestOnlyARealRunOfTheJobNotesARefusal(t *testing.T) {
 	s.Must(s.HoldLease(0))
 	r := s.Run("--policy=/absent", "--lock-wait="+time.Hour.String()).WantExit(job.ExitBadInput)
 	checktest.WantEqual(t, "writes while another run holds the Lease", r.Requests.Writes(), nil)
+}
+
+func wantOnlyRecords(s *checktest.Scene, r checktest.Result) {
+	s.Helper()
+	for _, write := range r.Requests.Writes() {
+		if write.Namespace != lab.Namespace {
+			s.Errorf("a refused run sent %s", write)
+		}
+	}
+}
+
+func TestARunWithABadPolicyFixesNothingAndStillRecords(t *testing.T) {
+	t.Parallel()
+	s := checktest.New(t, lab.Node{Name: "n1", SystemUUID: "machine", Internal: []string{"10.0.0.1"}}, checktest.PodAt("p", "10.0.0.1"))
+	s.Run().Want(report.StatusClean)
+	want := checktest.Labels{}
+	for i, mistake := range []string{s.Policy("[{nodez: n1}]"), "--policy=/absent"} {
+		label := fmt.Sprint("set-", i)
+		want[label] = "by-hand"
+		s.EditNode("n1", func(n *corev1.Node) { metav1.SetMetaDataLabel(&n.ObjectMeta, label, "by-hand") })
+		s.Must(s.Cluster.SetAddresses(s.Context(), "n1", fmt.Sprint("10.0.1.", i)))
+		s.Advance(45 * time.Minute)
+		wantOnlyRecords(s, s.Run(mistake).WantExit(job.ExitBadInput))
+		s.WantText(s.Command("history", "n1").Stdout, label, fmt.Sprint("10.0.1.", i))
+	}
+	s.Reregister(lab.Node{Name: "n1", SystemUUID: "machine", Internal: []string{"10.0.0.1"}})
+	s.Run().WantExit(job.ExitOK)
+	s.WantNode("n1", want)
+}
+
+func TestADryRunSaysThatThePauseIsDamaged(t *testing.T) {
+	t.Parallel()
+	s := checktest.NewWithStalePod(t)
+	s.Must(s.Cluster.Apply(s.Context(), "{apiVersion: v1, kind: ConfigMap, metadata: {name: nodemend-pause, namespace: nodemend}, data: {until: soon}}"))
+	for _, dryRun := range []string{"--dry-run=true", "--dry-run=false"} {
+		s.Run(dryRun).Want(report.StatusFailed, "p stale-pod-ip deferred paused").WantNotice(report.NoticeLedgerDamaged, "nodemend-pause")
+	}
 }

@@ -18,7 +18,7 @@ import (
 func Run(ctx context.Context, options Options) Result { return start(ctx, options, false) }
 
 // RunAsJob is [Run] for a caller that is sure of the cluster and of the wish to write. If the settings
-// or the policy stop the run, it leaves a note of that on the Lease.
+// or the policy stop the run, it leaves a note on the Lease. A bad policy does not keep it from recording.
 func RunAsJob(ctx context.Context, options Options) Result { return start(ctx, options, true) }
 
 func start(ctx context.Context, options Options, asJob bool) Result {
@@ -31,7 +31,7 @@ func start(ctx context.Context, options Options, asJob bool) Result {
 		r := &run{options: options, until: until, summary: newSummary(options, started)}
 		r.guard(r.execute)
 		if asJob {
-			r.guard(r.noteRefusal)
+			r.guard(r.recordDespiteRefusal)
 		}
 		r.guard(r.notify)
 		finished <- r.result()

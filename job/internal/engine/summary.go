@@ -17,7 +17,7 @@ type summary struct {
 	awaiting bool
 	// incomplete is [Options.Incomplete].
 	incomplete bool
-	mask func(string) string
+	mask       func(string) string
 }
 
 // newSummary starts with every check failed, which holds for any that the run never reaches.

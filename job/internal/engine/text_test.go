@@ -2,12 +2,15 @@ package engine_test
 
 import (
 	"fmt"
+	"net/http"
 	"strconv"
 	"strings"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nodemend/nodemend/deploy/lab"
+	"github.com/nodemend/nodemend/job"
 	"github.com/nodemend/nodemend/job/internal/testing/checktest"
 	"github.com/nodemend/nodemend/report"
 )
@@ -40,4 +43,30 @@ func TestALongValueWithEscapesIsMendedOnlyInWhatIsReported(t *testing.T) {
 	exported := s.Command("export", "--owned", policy).Stdout
 	s.WantText(exported, "example.com/note")
 	s.Run("--policy", s.WriteFile("exported.yaml", exported), "--dry-run").Want(report.StatusClean)
+}
+
+func TestNoAnnotationsValueReachesAnEventAnAlertOrSlack(t *testing.T) {
+	t.Parallel()
+	const old, wanted = "hunter2-before", "hunter2-after"
+	s := checktest.New(t, lab.Node{Name: "n1", Annotations: map[string]string{"example.com/dsn": old}})
+	in := listen(s, nil)
+	policy := s.Policy("[{nodes: n1, annotations: {example.com/dsn: " + wanted + "}}]")
+	var told []string
+	s.Intercept(checktest.On(http.MethodPatch, "/nodes/n1", lab.Refuse(http.StatusForbidden)))
+	s.Run(policy, "--brake=off").WantExit(job.ExitFailed)
+	heard := in.take(t, "alertmanager", "pushgateway", "slack", "webhook")
+	told = append(told, heard["alertmanager"], heard["slack"])
+
+	s.Intercept(nil)
+	r := s.Run(policy, "--brake=off").Want(report.StatusRepaired, checktest.DriftFixed)
+	heard = in.take(t, "alertmanager", "heartbeat", "pushgateway", "slack", "webhook")
+	events, err := s.Cluster.Admin.EventsV1().Events("").List(s.Context(), metav1.ListOptions{})
+	s.Must(err)
+	s.WantText(events.String(), "set annotation example.com/dsn")
+	s.WantText(r.Stdout, wanted)
+	for _, text := range append(told, heard["alertmanager"], heard["slack"], events.String()) {
+		if strings.Contains(text, "hunter2") {
+			t.Errorf("the value is in: %s", text)
+		}
+	}
 }

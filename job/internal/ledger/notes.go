@@ -23,8 +23,8 @@ const (
 // writes anyway. No record is lost with them.
 type Notes struct {
 	LastRun *LastRun `json:"lastRun,omitempty"`
-	// Refused is a later run that stopped at its settings or its policy. It looked at
-	// nothing, so it leaves LastRun and the stamps as they were.
+	// Refused is a later run that stopped at its settings or its policy. It found
+	// nothing out, so it leaves LastRun as it was.
 	Refused *LastRun `json:"refused,omitempty"`
 	// FixTotals count the fixes of all runs.
 	FixTotals map[report.CheckName]int `json:"fixTotals,omitempty"`
@@ -103,6 +103,12 @@ func (n *Notes) Record(summary report.Summary, now time.Time) {
 	n.Stamps[runStamp] = now
 }
 
+// RecordRefusal notes a run that its settings or its policy kept from planning.
+func (n *Notes) RecordRefusal(summary report.Summary, now time.Time) {
+	n.Refused = lastRunOf(summary, now)
+	n.Stamps[runStamp] = n.Refused.At
+}
+
 // Shorten bounds a message that is to be stored, since a server's can be of any length.
 func Shorten(message string) string { return text.Clip(message, 600) }
 
@@ -140,19 +146,4 @@ func ReadNotes(ctx context.Context, client *cluster.Client) (notes *Notes, holde
 		holder = holderOf(lease)
 	}
 	return notesOn(lease), holder, nil
-}
-
-// NoteRefusal notes a run that stopped at its settings or its policy, and reports whether its errors are new.
-// It never takes the Lease, and writes nothing while another run holds it.
-func NoteRefusal(ctx context.Context, client *cluster.Client, summary report.Summary) (isNew bool, err error) {
-	lease, err := readFreeLease(ctx, client)
-	if err != nil {
-		return false, err
-	}
-	notes := notesOn(lease)
-	isNew = !notes.Repeats(summary)
-	notes.Refused = lastRunOf(summary, client.Now())
-	notes.writeTo(lease)
-	_, err = storeLease(cluster.PermitWrites(ctx, func() error { return nil }), client, lease)
-	return isNew && err == nil, err
 }

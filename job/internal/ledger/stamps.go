@@ -37,6 +37,15 @@ func (s Stamps) RecentWith(prefix string, now time.Time) (names []string) {
 	return names
 }
 
+// RenewRecent keeps the installed job's current stamps from lapsing.
+func (s Stamps) RenewRecent(now time.Time) {
+	for _, name := range s.RecentWith("", now) {
+		if name != runStamp && !strings.HasPrefix(name, byHandPrefix) {
+			s[name] = now
+		}
+	}
+}
+
 // SetDigest notes that a run has loaded a version of the policy.
 func (s Stamps) SetDigest(digest string, at time.Time) {
 	maps.DeleteFunc(s, func(name string, _ time.Time) bool { return strings.HasPrefix(name, latestDigestStamp) })
