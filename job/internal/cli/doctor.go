@@ -57,6 +57,7 @@ func examineInstall(ctx context.Context, inv *invocation) error {
 		s.Policy = policies
 		d.examinePermissions(ctx, s.Client, options)
 		d.examineLedger(ctx, s)
+		d.examinePause(ctx, s.Client)
 		d.examineChecks(ctx, s, options)
 		for _, difference := range inv.compareOnce() {
 			d.tell(gradeWarning, "settings", "%s (%s)", difference.Message, difference.Code)
@@ -167,6 +168,14 @@ func (d *doctor) examineLedger(ctx context.Context, s *engine.Session) {
 	}
 	if s.NeverRan() && !d.inv.settings().DryRun {
 		d.tell(gradeWarning, "ledger", "%s", neverRanIn(s.Client.Namespace))
+	}
+}
+
+func (d *doctor) examinePause(ctx context.Context, client *cluster.Client) {
+	inForce, err := ledger.ReadPause(ctx, client)
+	d.tellErrors("pause", err)
+	if !inForce.Until.IsZero() || len(inForce.Nodes) > 0 {
+		d.tell(gradeWarning, "pause", "%s", describePause(inForce, ""))
 	}
 }
 

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nodemend/nodemend/job/internal/cli/installed"
 	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/engine"
 	"github.com/nodemend/nodemend/job/internal/parallel"
 	"github.com/nodemend/nodemend/job/internal/policy"
@@ -34,9 +36,13 @@ type installUse struct {
 	urgent bool
 	// writes is set if it must not go on without the job's settings and policy.
 	writes bool
+	// obeys has the flags of the settings that have a say in what it writes. Nil is all of them.
+	obeys []string
 	// compares is what it warns of without --installed.
 	compares comparing
 }
+
+var ledgerFlags = []string{"dry-run", "namespace", "policy"}
 
 // installUses leaves out the commands that have no use for a cluster. The root, which has no name, is run.
 var installUses = map[string]installUse{
@@ -46,9 +52,9 @@ var installUses = map[string]installUse{
 	"explain":  {byDefault: true, compares: compareAll},
 	"validate": {},
 	"export":   {compares: comparePolicy},
-	"restore":  {writes: true, compares: comparePolicy},
-	"forget":   {writes: true, compares: comparePolicy},
-	"approve":  {writes: true},
+	"restore":  {writes: true, obeys: append([]string{"brake", "brake-pods"}, ledgerFlags...), compares: comparePolicy},
+	"forget":   {writes: true, obeys: ledgerFlags, compares: comparePolicy},
+	"approve":  {writes: true, obeys: ledgerFlags},
 	"status":   {placeOnly: true},
 	"trace":    {byDefault: true, placeOnly: true},
 	"history":  {byDefault: true, placeOnly: true},
@@ -130,6 +136,8 @@ func (inv *invocation) takeInstalled(ctx context.Context, use installUse) {
 	case absent && asked && !use.urgent:
 		inv.badInput = errors.Join(inv.badInput, fmt.Errorf("--installed: %w; name another with --namespace", err))
 	case err != nil && use.placeOnly && !asked: // it uses none of the job's settings, so it lacks none
+	case errors.Is(err, installed.ErrNotSearched) && use.writes && !inv.settings().DryRun:
+		inv.failPolicy(fmt.Errorf("%w, so nothing was done; name the job's with --namespace, or use your own settings with --installed=false", err))
 	case absent:
 		inv.warnNotRead("%v, so the settings are your own", err)
 	case err != nil && use.writes && !inv.settings().DryRun:
@@ -141,12 +149,40 @@ func (inv *invocation) takeInstalled(ctx context.Context, use installUse) {
 		theirs, _ := job.Load(inv.args, inv.program.checkNames()) // a bad value leaves the default
 		inv.input.Namespace = theirs.Namespace
 		inv.input.ClusterName = theirs.ClusterName
+		if slices.ContainsFunc(theirs.Guesses, func(guess config.Guess) bool { return guess.Flag == "namespace" }) {
+			inv.warnNotRead("the NAMESPACE of %s could not be read, so %s is used; --namespace names another", job.Name, theirs.Namespace)
+		}
 	default:
 		inv.takeSettings(job)
 		if withPolicy {
 			inv.takePolicy(job, use)
 		}
+		if use.writes && !inv.settings().DryRun {
+			inv.refuseToGuess(job, use)
+		}
 	}
+}
+
+// refuseToGuess stops a command unless each setting that it obeys was read from the job, or given by the caller.
+func (inv *invocation) refuseToGuess(job installedJob, use installUse) {
+	usual := []report.CheckName{report.CheckPodIP, report.CheckNodeMetadata, report.CheckNodeAddress}
+	optsIn := slices.ContainsFunc(inv.settings().Checks, func(name report.CheckName) bool { return !slices.Contains(usual, name) })
+	var flags []string
+	for _, guess := range inv.input.Guesses {
+		isObeyed := use.obeys == nil || slices.Contains(use.obeys, guess.Flag)
+		if isObeyed && (optsIn || guess.Group != config.GroupOptIn) {
+			flags = append(flags, "--"+guess.Flag)
+		}
+	}
+	if len(flags) == 0 {
+		return
+	}
+	causes := []string{"some settings of " + job.Name + " could not be read, so nothing was done"}
+	for _, err := range job.Unread {
+		causes = append(causes, err.Error())
+	}
+	inv.failPolicy(fmt.Errorf("%s; --dry-run writes nothing, and --installed=false uses your own settings; or give each of %s, a switch as in --dry-run=false",
+		strings.Join(causes, ": "), strings.Join(flags, ", ")))
 }
 
 func (inv *invocation) takeSettings(job installedJob) {

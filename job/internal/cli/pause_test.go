@@ -34,3 +34,17 @@ func TestOnlyAMistakeInItsAimStopsTheStopButton(t *testing.T) {
 		s.Invoke(s.Context(), "resume")
 	}
 }
+
+func TestDoctorTellsOfAPauseAndOfItsDamage(t *testing.T) {
+	t.Parallel()
+	s := checktest.New(t, checktest.BareNodes(1)...)
+	s.Command("pause")
+	paused := s.Command("doctor")
+	s.WantText(paused.Stdout, "warning  pause", "Fixes are paused until")
+	checktest.WantEqual(t, paused.Stdout, paused.Exit, job.ExitOK)
+
+	s.Must(s.Cluster.Apply(s.Context(), "{apiVersion: v1, kind: ConfigMap, metadata: {name: nodemend-pause, namespace: nodemend}, data: {until: soon}}"))
+	damaged := s.Command("doctor")
+	s.WantText(damaged.Stdout, "FAULT    pause", `until is "soon"`)
+	checktest.WantEqual(t, damaged.Stdout, damaged.Exit, job.ExitFailed)
+}

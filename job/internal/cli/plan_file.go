@@ -7,13 +7,13 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/cluster/file"
 	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/engine"
-	"github.com/nodemend/nodemend/job/internal/parallel"
 	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
@@ -28,9 +28,7 @@ func (inv *invocation) useFile(ctx context.Context, options *engine.Options) str
 		return ""
 	}
 	settings := inv.settings()
-	ctx, cancel := context.WithTimeout(ctx, settings.Timeout)
-	defer cancel()
-	dump, err := readDump(ctx, settings.FromFile)
+	dump, err := readDump(ctx, settings.FromFile, settings.Timeout)
 	if err != nil {
 		options.BadInput = fmt.Errorf("--from-file %s: %w", settings.FromFile, err)
 		return ""
@@ -87,25 +85,16 @@ func unknownsOf(dump *file.Dump, settings config.Settings) (warnings []report.No
 	return warnings
 }
 
-// readDump gives up with ctx, since a pipe may never end.
-func readDump(ctx context.Context, path string) (*file.Dump, error) {
-	var dump *file.Dump
-	done := make(chan error, 1)
-	go func() {
-		done <- parallel.Catch(func() (err error) {
-			dump, err = openDump(path)
-			return err
-		})
-	}()
-	select {
-	case err := <-done:
-		if pathErr, isPathErr := errors.AsType[*fs.PathError](err); isPathErr {
-			err = pathErr.Err // its text would repeat the path
-		}
-		return dump, err
-	case <-ctx.Done():
-		return nil, fmt.Errorf("stopped before the end of the file; a slow pipe needs a longer --timeout: %w", ctx.Err())
+// readDump gives up at the timeout, since a pipe may never end.
+func readDump(ctx context.Context, path string, timeout time.Duration) (*file.Dump, error) {
+	dump, err := within(ctx, timeout, func(context.Context) (*file.Dump, error) { return openDump(path) })
+	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
+		return nil, fmt.Errorf("stopped before the end of the file; a slow pipe needs a longer --timeout: %w", err)
 	}
+	if pathErr, isPathErr := errors.AsType[*fs.PathError](err); isPathErr {
+		err = pathErr.Err // its text would repeat the path
+	}
+	return dump, err
 }
 
 func openDump(path string) (*file.Dump, error) {

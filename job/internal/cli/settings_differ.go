@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -56,8 +55,7 @@ func (inv *invocation) compareWithInstalled(ctx context.Context, commandName str
 	if what == compareAll {
 		own := inv.settings()
 		own.DryRun = own.DryRun || commandName != "run"
-		mayBeUnread := func(name string) bool { return job.LacksConfigMap && !job.Has(name) }
-		differences = append(differences, slices.DeleteFunc(job.Differences(own, inv.program.checkNames()), mayBeUnread)...)
+		differences = append(differences, job.Differences(own, inv.program.checkNames())...)
 	}
 	differences = append(differences, inv.policyDifference(job)...)
 	if len(differences) == 0 {

@@ -13,6 +13,14 @@ import (
 
 const maxSettingFile = 4 << 20
 
+var errFileTooLarge = fmt.Errorf("the file is larger than the limit of %d MiB, so it is probably the wrong one", maxSettingFile>>20)
+
+// isTooLarge is for the files that client-go reads, which it does whole.
+func isTooLarge(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Size() > maxSettingFile
+}
+
 // Roots are the system's certificate authorities with those of a file. The zero value is the system's alone.
 type Roots struct{ Pool *x509.CertPool }
 
@@ -41,9 +49,12 @@ func readSettingFile(path string) (string, error) {
 		return "", fmt.Errorf("the file cannot be read: %w", errors.Unwrap(err))
 	}
 	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, maxSettingFile))
+	content, err := io.ReadAll(io.LimitReader(file, maxSettingFile+1))
 	if err != nil {
 		return "", fmt.Errorf("the file cannot be read: %w", errors.Unwrap(err))
+	}
+	if len(content) > maxSettingFile {
+		return "", errFileTooLarge
 	}
 	decoded, err := text.Decode(content)
 	if err != nil {

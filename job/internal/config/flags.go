@@ -48,10 +48,12 @@ func Flags(knownChecks []report.CheckName) (flags []Flag) {
 		flags = append(flags, Flag{Flag: own.Lookup(s.flag()), Group: s.group(), Choices: s.choices(knownChecks), IsPath: s.isPath()})
 	}
 	kubectlFlags(&clientcmd.ConfigOverrides{}).VisitAll(func(flag *pflag.Flag) {
-		flags = append(flags, Flag{Flag: flag, Group: GroupCluster, IsPath: strings.HasPrefix(flag.Usage, "Path to")})
+		flags = append(flags, Flag{Flag: flag, Group: GroupCluster, IsPath: takesPath(flag)})
 	})
 	return flags
 }
+
+func takesPath(kubectlFlag *pflag.Flag) bool { return strings.HasPrefix(kubectlFlag.Usage, "Path to") }
 
 // kubectlFlags leaves out the two that are settings: --namespace is nodemend's own, not a context's.
 func kubectlFlags(overrides *clientcmd.ConfigOverrides) *pflag.FlagSet {

@@ -16,6 +16,8 @@ type Value struct {
 	Secret bool
 	// Unknown is set if it comes from something that could not be read.
 	Unknown bool
+	// Doubtful is set if something that could not be read may give it another value than Text.
+	Doubtful bool
 }
 
 // Job is the settings of the installed job that a command can take over.
@@ -46,31 +48,33 @@ func CommandOf(args []string) string {
 }
 
 // NewJob reads a container's arguments and variables as the job itself does: a flag beats its variable.
-// understood is false if an argument is not one that this release knows.
+// understood is false if an argument is not one that this release knows. That may override any setting.
 func NewJob(name string, args []Value, variables map[string]Value) (job *Job, understood bool) {
 	var texts []string
-	var secretArgs bool
+	var secretArgs, doubtfulArgs bool
 	for _, arg := range args {
 		texts = append(texts, arg.Text)
 		secretArgs = secretArgs || arg.Secret
+		doubtfulArgs = doubtfulArgs || arg.Doubtful
 	}
 	line := parseCommandLine(texts)
+	understood = line.err == nil && (len(line.args) == 0 || slices.Equal(line.args, []string{"run"}))
 	job = &Job{Name: name, values: map[string]Value{}}
 	job.findNearMisses(line, texts, variables)
 	for _, s := range allSettings() {
-		value, isSet := variables[s.variable()]
+		value := variables[s.variable()]
 		if uses, byFlag := line.values[s.flag()]; byFlag {
 			text, err := s.flagText(uses)
 			isUnknown := func(arg Value) bool { return arg.Unknown && strings.Contains(arg.Text, text) }
-			value = Value{Text: text, Secret: secretArgs, Unknown: err != nil || slices.ContainsFunc(args, isUnknown)}
-			isSet = true
+			value = Value{Text: text, Secret: secretArgs, Doubtful: doubtfulArgs, Unknown: err != nil || slices.ContainsFunc(args, isUnknown)}
 		}
-		if isSet && s.isTaken() {
+		if s.isTaken() {
+			value.Doubtful = value.Doubtful || !understood
 			value.Text = strings.TrimSpace(value.Text)
 			job.values[s.name] = value
 		}
 	}
-	return job, line.err == nil
+	return job, understood
 }
 
 func (j *Job) findNearMisses(line *commandLine, args []string, variables map[string]Value) {
@@ -106,10 +110,18 @@ func (j *Job) Text(name string) string {
 }
 
 // Has reports whether the job gives the setting a value, known or not.
-func (j *Job) Has(name string) bool { return j.values[name] != Value{} }
+func (j *Job) Has(name string) bool { return j.values[name].Text != "" || j.IsUnknown(name) }
 
 // IsUnknown reports whether the job gives the setting a value that could not be read.
 func (j *Job) IsUnknown(name string) bool { return j.values[name].Unknown }
+
+func (j *Job) isInDoubt(name string) bool { return j.IsUnknown(name) || j.values[name].Doubtful }
+
+// Guess is a setting that has a say in what is written, and whose value in the job is not known for sure.
+type Guess struct {
+	Flag  string
+	Group Group
+}
 
 // Load is like the function [Load], with the job's settings beneath the flags. It does not count
 // them as chosen, so the job's TIMEOUT does not replace a command's own default.
@@ -117,7 +129,8 @@ func (j *Job) Load(args []string, knownChecks []report.CheckName) (Loaded, error
 	return loadOver(args, knownChecks, j)
 }
 
-func (s setting) isTaken() bool { return s.Tag.Get("installed") != "" }
+func (s setting) isTaken() bool    { return s.Tag.Get("installed") != "" }
+func (s setting) isCompared() bool { return s.Tag.Get("compared") == "true" }
 
 func (s setting) yieldsToJob(line *commandLine, variables map[string]string) bool {
 	if !s.isTaken() || line.values[s.flag()] != nil || line.values[flagName(s.otherForm())] != nil {
@@ -160,8 +173,8 @@ func (j *Job) assign(field reflect.Value, s setting, knownChecks []report.CheckN
 func (j *Job) Differences(own Settings, knownChecks []report.CheckName) (names []string) {
 	for _, s := range allSettings() {
 		// A dry run is no news, but a real one beside a job that only reports is.
-		compared := s.Tag.Get("compared") == "true" || s.Name == "DryRun" && !own.DryRun
-		if !compared || j.IsUnknown(s.name) {
+		compared := s.isCompared() || s.Name == "DryRun" && !own.DryRun
+		if !compared || j.isInDoubt(s.name) && j.Text(s.name) == "" {
 			continue
 		}
 		theirs := reflect.New(s.Type).Elem()

@@ -46,6 +46,8 @@ func setKubectlFlag(flag *pflag.Flag, value string) error {
 		return errEmptyFlag // --as "$UNSET" must not act with the caller's own rights
 	case flag.Name == clientcmd.FlagAPIServer && strings.ContainsAny(value, "@?#"):
 		return validateServerURL(value)
+	case takesPath(flag) && isTooLarge(value):
+		return errFileTooLarge
 	case flag.Name == clientcmd.FlagBearerToken:
 		if err := new(Token).Set(value); err != nil {
 			return err

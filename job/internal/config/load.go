@@ -33,6 +33,8 @@ type Loaded struct {
 	Secrets      Secrets
 	// Warnings name the NODEMEND_ variables that are not settings.
 	Warnings []report.Notice
+	// Guesses are the settings that were to be the job's, and may not be.
+	Guesses []Guess
 }
 
 // Load reads the settings from args, which leave out the program's name, and from
@@ -82,6 +84,9 @@ func loadOver(args []string, knownChecks []report.CheckName, job *Job) (Loaded, 
 		case job != nil && s.yieldsToJob(line, variables):
 			loaded.Warnings = append(loaded.Warnings, job.overruled(s, in.text)...)
 			errs = append(errs, job.assign(field, s, knownChecks))
+			if job.isInDoubt(s.name) && (s.restrains() || s.isCompared()) {
+				loaded.Guesses = append(loaded.Guesses, Guess{Flag: s.flag(), Group: s.group()})
+			}
 			if s.isSecret() {
 				loaded.Secrets.add(job.Text(s.name))
 			}
@@ -196,6 +201,8 @@ func (s setting) given(line *commandLine, variables map[string]string) input {
 		return input{source: in.source, err: fmt.Errorf("%s is set too; keep one of them", s.otherForm())}
 	case s.fromFile && in.text != "":
 		in.text, in.err = readSettingFile(in.text)
+	case s.Name == "Kubeconfig" && isTooLarge(in.text):
+		in.err = errFileTooLarge
 	}
 	return in
 }

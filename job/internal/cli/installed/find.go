@@ -24,6 +24,9 @@ var cronJobs = cluster.Resource{Group: "batch", Version: "v1", Plural: "cronjobs
 // ErrNone is the error of [Find] where nodemend is not installed.
 var ErrNone = errors.New("no CronJob of nodemend is installed")
 
+// ErrNotSearched comes with [ErrNone] if the caller may not look in the other namespaces.
+var ErrNotSearched = errors.New("you may not list those of the other namespaces")
+
 // CronJob is as much of one as decides what its runs do.
 type CronJob struct {
 	Metadata metav1.ObjectMeta `json:"metadata"`
@@ -52,7 +55,7 @@ func Find(ctx context.Context, client *cluster.Client, anywhere bool) (*CronJob,
 	if err == nil && len(found) == 0 && anywhere {
 		found, err = listScheduled(ctx, client, metav1.NamespaceAll)
 		if apierrors.IsForbidden(err) {
-			err = nil
+			return nil, fmt.Errorf("%w in namespace %s, and %w", ErrNone, client.Namespace, ErrNotSearched)
 		}
 	}
 	switch {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,7 +15,10 @@ import (
 	"github.com/nodemend/nodemend/job/internal/config"
 )
 
-const namespaceVariable = "NODEMEND_NAMESPACE"
+const (
+	variablePrefix    = "NODEMEND_"
+	namespaceVariable = variablePrefix + "NAMESPACE"
+)
 
 var secrets = cluster.Resource{Version: "v1", Plural: "secrets", Kind: "Secret", Protobuf: true}
 
@@ -23,12 +27,14 @@ type Install struct {
 	*config.Job
 	// Unread has an error for each thing that may hold settings and could not be read.
 	Unread []error
-	// LacksConfigMap is set if one of those is a ConfigMap in envFrom, which may hold any setting.
-	LacksConfigMap bool
 
 	cronJob *CronJob
 	client  *cluster.Client
 	objects map[cluster.Ref]object
+	// variables is the environment so far.
+	variables map[string]config.Value
+	// unreadPrefixes has the prefix of each source in envFrom that could not be read.
+	unreadPrefixes []string
 }
 
 // object is the data of a ConfigMap or a Secret, or why it could not be read.
@@ -39,53 +45,69 @@ type object struct {
 
 // Read works out the container's environment as a kubelet does: each of envFrom in turn, and then env.
 func Read(ctx context.Context, client *cluster.Client, cronJob *CronJob) *Install {
-	in := &Install{cronJob: cronJob, client: client, objects: map[cluster.Ref]object{}}
-	variables := map[string]config.Value{}
+	in := &Install{cronJob: cronJob, client: client, objects: map[cluster.Ref]object{}, variables: map[string]config.Value{}}
 	for _, source := range cronJob.container().EnvFrom {
-		maps.Copy(variables, in.variablesFrom(ctx, source))
+		in.addVariablesFrom(ctx, source)
 	}
 	for _, variable := range cronJob.container().Env {
 		switch {
 		case config.IsLeftToJob(variable.Name): // a sink's Secret is not even asked for
 		case variable.ValueFrom == nil:
-			variables[variable.Name] = expand(variable.Value, variables)
+			in.variables[variable.Name] = in.expand(variable.Value)
 		default:
 			if value, isSet := in.valueFrom(ctx, variable); isSet {
-				variables[variable.Name] = value
+				in.variables[variable.Name] = value
 			}
 		}
 	}
-	if variables[namespaceVariable].Text == "" {
-		variables[namespaceVariable] = config.Value{Text: cronJob.Metadata.Namespace}
+	if given := in.variables[namespaceVariable]; given.Text == "" || given.Unknown {
+		in.variables[namespaceVariable] = config.Value{Text: cronJob.Metadata.Namespace, Doubtful: given.Doubtful || given.Unknown}
 	}
 
 	var args []config.Value
 	for _, arg := range cronJob.args() {
-		args = append(args, expand(arg, variables))
+		args = append(args, in.expand(arg))
 	}
 	var understood bool
-	in.Job, understood = config.NewJob(cronJob.String(), args, variables)
+	in.Job, understood = config.NewJob(cronJob.String(), args, in.variables)
 	if !understood {
 		in.noteUnread(fmt.Errorf("%s has an argument that this release does not understand", cronJob))
 	}
 	return in
 }
 
-func (in *Install) variablesFrom(ctx context.Context, source corev1.EnvFromSource) map[string]config.Value {
+func (in *Install) addVariablesFrom(ctx context.Context, source corev1.EnvFromSource) {
 	var found object
 	switch {
 	case source.ConfigMapRef != nil:
 		found = in.read(ctx, cluster.ConfigMaps, source.ConfigMapRef.Name, source.ConfigMapRef.Optional)
-		in.LacksConfigMap = in.LacksConfigMap || found.err != nil
 	case source.SecretRef != nil:
 		found = in.read(ctx, secrets, source.SecretRef.Name, source.SecretRef.Optional)
 	}
-	in.noteUnread(found.err)
-	variables := map[string]config.Value{}
 	for key, text := range found.data {
-		variables[source.Prefix+key] = config.Value{Text: text, Secret: source.SecretRef != nil}
+		in.variables[source.Prefix+key] = config.Value{Text: text, Secret: source.SecretRef != nil}
 	}
-	return variables
+	if found.err != nil {
+		in.noteUnread(found.err)
+		in.doubtVariables(source.Prefix)
+	}
+}
+
+// doubtVariables is for a source that could not be read, and so may set or replace any variable with its prefix.
+// That holds for an optional one too: whoever may not read it cannot know whether it exists.
+func (in *Install) doubtVariables(prefix string) {
+	in.unreadPrefixes = append(in.unreadPrefixes, prefix)
+	names := slices.Collect(maps.Keys(in.variables))
+	for _, setting := range config.Names() {
+		names = append(names, variablePrefix+setting)
+	}
+	for _, name := range names {
+		if strings.HasPrefix(name, prefix) {
+			value := in.variables[name]
+			value.Doubtful = true
+			in.variables[name] = value
+		}
+	}
 }
 
 // valueFrom reports false for an optional key that is absent, which leaves an earlier value in place.
@@ -174,12 +196,17 @@ func isTrue(flag *bool) bool { return flag != nil && *flag }
 var reference = regexp.MustCompile(`\$\$|\$\([^)]*\)`)
 
 // expand replaces references as a kubelet does. One to a variable that is not set stays as it is.
-func expand(text string, variables map[string]config.Value) (value config.Value) {
+func (in *Install) expand(text string) (value config.Value) {
 	value.Text = reference.ReplaceAllStringFunc(text, func(match string) string {
 		if match == "$$" {
 			return "$"
 		}
-		part, isSet := variables[match[2:len(match)-1]]
+		name := match[2 : len(match)-1]
+		part, isSet := in.variables[name]
+		if !isSet {
+			part.Unknown = slices.ContainsFunc(in.unreadPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+		}
+		value.Doubtful = value.Doubtful || part.Doubtful
 		value.Secret = value.Secret || part.Secret
 		value.Unknown = value.Unknown || part.Unknown
 		if !isSet || part.Unknown {
@@ -198,6 +225,5 @@ func (in *Install) refersTo(name string) bool {
 			texts = append(texts, variable.Value)
 		}
 	}
-	unknown := map[string]config.Value{name: {Unknown: true}}
-	return slices.ContainsFunc(texts, func(text string) bool { return expand(text, unknown).Unknown })
+	return slices.ContainsFunc(texts, func(text string) bool { return slices.Contains(reference.FindAllString(text, -1), "$("+name+")") })
 }

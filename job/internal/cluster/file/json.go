@@ -8,14 +8,21 @@ import (
 	jsoniter "github.com/json-iterator/go"
 )
 
-var errBadJSON = errors.New("the file is not valid JSON" + remedy)
+// maxObjectBytes is several times what an API server stores, which leaves room for the indentation.
+const maxObjectBytes = 8 << 20
+
+var (
+	errBadJSON        = errors.New("the file is not valid JSON" + remedy)
+	errObjectTooLarge = fmt.Errorf("an object is larger than the limit of %d MiB%s", maxObjectBytes>>20, remedy)
+)
 
 // readJSON uses jsoniter, which can pass over a value several times as fast as encoding/json.
 func (r *reader) readJSON(stream io.Reader) error {
 	source := &watchedReader{stream: stream}
 	in := jsoniter.Parse(jsoniter.ConfigDefault, source, bufferBytes)
 	for in.WhatIsNext() == jsoniter.ObjectValue {
-		err := r.readJSONDocument(in)
+		err := r.readJSONDocument(in, source)
+		source.sinceObject = 0
 		switch {
 		case err == nil:
 		case !errors.Is(err, errBadJSON), source.err == nil:
@@ -35,14 +42,14 @@ func (r *reader) readJSON(stream io.Reader) error {
 	return source.err
 }
 
-func (r *reader) readJSONDocument(in *jsoniter.Iterator) (err error) {
+func (r *reader) readJSONDocument(in *jsoniter.Iterator, source *watchedReader) (err error) {
 	hadItems := false
 	rest := jsoniter.NewStream(jsoniter.ConfigDefault, nil, 0)
 	rest.WriteObjectStart()
 	in.ReadMapCB(func(in *jsoniter.Iterator, name string) bool {
 		if name == "items" {
 			hadItems = true
-			err = r.readJSONItems(in)
+			err = r.readJSONItems(in, source)
 		} else {
 			copyMember(rest, in, name, itemShape)
 		}
@@ -58,11 +65,12 @@ func (r *reader) readJSONDocument(in *jsoniter.Iterator) (err error) {
 	return r.endDocument(rest.Buffer(), hadItems)
 }
 
-func (r *reader) readJSONItems(in *jsoniter.Iterator) (err error) {
+func (r *reader) readJSONItems(in *jsoniter.Iterator, source *watchedReader) (err error) {
 	item := jsoniter.NewStream(jsoniter.ConfigDefault, nil, 0)
 	count := 0
 	in.ReadArrayCB(func(in *jsoniter.Iterator) bool {
 		count++
+		source.sinceObject = 0
 		item.Reset(nil)
 		copyValue(item, in, itemShape)
 		if in.Error == nil {
@@ -124,10 +132,17 @@ func separated(text []byte) []byte {
 type watchedReader struct {
 	stream io.Reader
 	err    error
+	// sinceObject counts the bytes of the object that is being read, all of which may be in memory.
+	sinceObject int
 }
 
 func (w *watchedReader) Read(p []byte) (n int, err error) {
+	if w.sinceObject > maxObjectBytes {
+		w.err = errObjectTooLarge
+		return 0, w.err
+	}
 	n, err = w.stream.Read(p)
+	w.sinceObject += n
 	if n == 0 {
 		w.err = err
 	}
