@@ -119,3 +119,27 @@ func TestBadManifests(t *testing.T) {
 		})
 	}
 }
+
+func TestAMisspeltHeaderIsAnErrorWhateverIsBesideIt(t *testing.T) {
+	t.Parallel()
+	rendered := "\n---\n" + renderedAs("nodemend-policy", "  b.json: "+strconv.Quote(nodeB))
+	for _, tt := range []struct{ document, right, wrong, want string }{
+		{cleanYAML, "Policy", "Polcy", "a.yaml:2: kind must be Policy"},
+		{cleanYAML, "Policy", "policy", "a.yaml:2: kind must be Policy"},
+		{cleanYAML, "nodemend.io", "nodemnd.io", "a.yaml:1: apiVersion must be"},
+		{cleanYAML, "nodemend.io", "nodemend", "a.yaml:1: apiVersion must be"},
+		{nodeA, "Node", "Nod", "a.yaml:2: "},
+		{nodeA, "v1", "V1", "a.yaml:1: apiVersion must be v1"},
+	} {
+		document := strings.Replace(tt.document, tt.right, tt.wrong, 1)
+		for _, beside := range []string{"", "\n---\n" + nodeB, rendered} {
+			folder := files{"a.yaml": document + beside}.save(t)
+			_, err := policy.Load(folder)
+			wantErrors(t, err, folder, tt.want)
+		}
+	}
+	others := "apiVersion: kyverno.io/v1\nkind: Policy\n---\napiVersion: v1\nkind: ServiceAccount"
+	if !load(t, others+rendered).Has("nodes") {
+		t.Error("other programs' manifests hid the ConfigMap")
+	}
+}

@@ -33,8 +33,9 @@ var toolKeys = glob.List{
 // withoutLists puts each list's items in its place.
 func withoutLists(documents []fileValue) (flat []fileValue) {
 	for _, root := range documents {
-		if kind := textOf(fieldOf(root, "kind")); kind == "List" || kind == "NodeList" {
-			flat = append(flat, fieldOf(root, "items").Items()...)
+		kind, items := textOf(fieldOf(root, "kind")), fieldOf(root, "items")
+		if (kind == "List" || kind == "NodeList") && !items.IsAbsent() {
+			flat = append(flat, items.Items()...)
 		} else {
 			flat = append(flat, root)
 		}

@@ -6,6 +6,13 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+
+	"github.com/nodemend/nodemend/job/internal/text"
 )
 
 // hasPolicyName allows for the prefix, suffix and hash that kustomize adds to the shipped ConfigMap's name.
@@ -50,6 +57,32 @@ func isPolicyDocument(root fileValue) bool {
 	return hasPolicyVersion(fields) || isNode(fields) || isMetis(fields)
 }
 
+// coreKinds knows the kinds that have the apiVersion v1.
+var coreKinds = sync.OnceValue(func() *runtime.Scheme {
+	scheme := runtime.NewScheme()
+	utilruntime.Must(corev1.AddToScheme(scheme))
+	return scheme
+})
+
+// checkSpelling refuses a document that would pass for another program's only through a mistake in its header.
+func checkSpelling(root fileValue) error {
+	fields, _ := root.Mapping()
+	version, kind := textOf(fields.Get("apiVersion")), textOf(fields.Get("kind"))
+	switch {
+	case !root.IsMapping(), isMetis(fields):
+		return nil
+	case version == "", kind == "", strings.Contains(strings.ToLower(version), "nodemend"), text.IsTypo(version, APIVersion):
+		return checkHeader(fields)
+	case strings.Contains(version, "/"):
+		return nil
+	case version != "v1":
+		return expectText(fields, "apiVersion", "v1")
+	case !coreKinds().Recognizes(corev1.SchemeGroupVersion.WithKind(kind)):
+		return fields.Get("kind").Errorf("apiVersion v1 has no kind %.80q", kind)
+	}
+	return nil
+}
+
 // addRendered reads the policy's ConfigMap and nothing else, as the job does that mounts it.
 func (r *reading) addRendered(source string, configMaps, documents []fileValue) {
 	at := place{source, configMaps[0].Line()}
@@ -57,7 +90,9 @@ func (r *reading) addRendered(source string, configMaps, documents []fileValue) 
 		r.failAt(place{source, other.Line()}, "a second ConfigMap holds a policy, after that on line %d; a job mounts only one", at.line)
 	}
 	for _, root := range documents {
-		if isPolicyDocument(root) {
+		if err := checkSpelling(root); err != nil {
+			r.fail(source, err)
+		} else if isPolicyDocument(root) {
 			r.leftOut = append(r.leftOut, place{source, root.Line()}.errorf("this document is left out, because it is not in the policy's ConfigMap"))
 		}
 	}
