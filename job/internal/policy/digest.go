@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"hash"
 	"slices"
-	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -29,76 +28,65 @@ func (s *Set) Digest() string {
 
 func (s *Set) computeDigest() string {
 	byName := func(a, b Policy) int { return strings.Compare(a.Name, b.Name) }
-	text := canonicalText{hash: sha256.New()}
+	hash := sha256.New()
 	for _, policy := range slices.SortedFunc(slices.Values(s.Policies), byName) {
-		text.addLine("policy", policy.Name)
+		writeLine(hash, "policy %q", policy.Name)
 		if policy.RulesOmitted {
 			// To add "rules: []" retires keys, so the brake must see a new digest.
-			text.addLine("rules omitted")
+			writeLine(hash, "rules omitted")
 		}
 		for _, rule := range policy.Rules {
-			text.addRule(rule)
+			rule.writeCanonical(hash)
 		}
 		for _, workload := range policy.Workloads {
-			text.hash.Write(workload.appendCanonical(nil))
+			workload.writeCanonical(hash)
 		}
 	}
-	return hex.EncodeToString(text.hash.Sum(nil)[:digestBytes])
+	return hex.EncodeToString(hash.Sum(nil)[:digestBytes])
 }
 
-// canonicalText hashes one line at a time, since aliases can make a rule far larger than its file.
-type canonicalText struct {
-	hash hash.Hash
-	line []byte
+func writeLine(to hash.Hash, format string, args ...any) {
+	_, _ = fmt.Fprintf(to, format+"\n", args...)
 }
 
-func (t *canonicalText) addLine(start string, quoted ...string) {
-	t.line = append(t.line[:0], start...)
-	for _, text := range quoted {
-		t.line = strconv.AppendQuote(append(t.line, ' '), text)
-	}
-	t.line = append(t.line, '\n')
-	t.hash.Write(t.line)
-}
-
-// addRule writes nothing for an absent field, so that a field added in a
+// writeCanonical writes nothing for an absent field, so that a field added in a
 // later version leaves the digests that people have approved as they are.
-func (t *canonicalText) addRule(r *Rule) {
-	t.addLine("rule", r.Name)
+func (r *Rule) writeCanonical(to hash.Hash) {
+	writeLine(to, "rule %q", r.Name)
 	for _, pattern := range sortedSet(r.Nodes) {
-		t.addLine("node", string(pattern))
+		writeLine(to, "node %q", string(pattern))
 	}
 	for _, requirement := range canonicalRequirements(r.Selector) {
-		t.addLine("select " + requirement)
+		writeLine(to, "select %s", requirement)
 	}
-	for _, d := range r.Values {
-		t.addLine(string(d.key.Field), d.key.ID(), d.value)
+	for key, value := range r.Values.All {
+		writeLine(to, "%s %q %q", key.Field, key.ID(), value)
 	}
 	if r.Uncordon {
-		t.addLine("uncordon")
+		writeLine(to, "uncordon")
 	}
 	for _, pattern := range sortedSet(r.Exclusive) {
-		t.addLine("exclusive", string(pattern))
+		writeLine(to, "exclusive %q", string(pattern))
 	}
 	if r.Once {
-		t.addLine("once")
+		writeLine(to, "once")
 	}
 }
 
-// appendCanonical gives a preset as its name and the fields beside it, so that a
+// writeCanonical gives a preset as its name and the fields beside it, so that a
 // later version may improve the preset and change no digest.
-func (w *Workload) appendCanonical(text []byte) []byte {
-	text = fmt.Appendf(text, "workload %q\n", w.Name)
+func (w *Workload) writeCanonical(to hash.Hash) {
+	writeLine(to, "workload %q", w.Name)
 	if w.preset != "" {
-		text = fmt.Appendf(text, "preset %q\n", w.preset)
+		writeLine(to, "preset %q", w.preset)
 		w = w.written
 	}
 	var alternatives []string
 	for _, selector := range w.Selectors {
 		alternatives = append(alternatives, fmt.Sprintf("%q", canonicalRequirements(selector)))
 	}
-	text = fmt.Appendf(text, "pods %q %q\n", w.Namespace, sortedSet(alternatives))
-	return fmt.Appendf(text, "handle %q %q %s %q\n", w.Action, w.Restart, w.MaxUnavailable, sortedSet(w.After))
+	writeLine(to, "pods %q %q", w.Namespace, sortedSet(alternatives))
+	writeLine(to, "handle %q %q %s %q", w.Action, w.Restart, w.MaxUnavailable, sortedSet(w.After))
 }
 
 // canonicalRequirements spells "a=b", "a==b" and "a in (b)" alike.
@@ -123,7 +111,5 @@ func canonicalOperator(requirement labels.Requirement) selection.Operator {
 }
 
 func sortedSet[S cmp.Ordered](items []S) []S {
-	sorted := slices.Clone(items)
-	slices.Sort(sorted)
-	return slices.Compact(sorted)
+	return slices.Compact(slices.Sorted(slices.Values(items)))
 }

@@ -15,27 +15,24 @@ import (
 
 // policyYAML is the part of a policy file that [Write] can print.
 type policyYAML struct {
-	APIVersion string `yaml:"apiVersion"`
-	Kind       string `yaml:"kind"`
-	Metadata   struct {
-		Name *yaml.Node `yaml:"name"`
-	} `yaml:"metadata"`
-	Rules []ruleYAML `yaml:"rules"`
+	APIVersion string            `yaml:"apiVersion"`
+	Kind       string            `yaml:"kind"`
+	Metadata   map[string]scalar `yaml:"metadata"`
+	Rules      []ruleYAML        `yaml:"rules"`
 }
 
 type ruleYAML struct {
-	Name          *yaml.Node   `yaml:"name"`
-	Nodes         []*yaml.Node `yaml:"nodes,flow"`
-	Labels        *yaml.Node   `yaml:"labels,omitempty"`
-	Annotations   *yaml.Node   `yaml:"annotations,omitempty"`
-	Taints        []*yaml.Node `yaml:"taints,omitempty"`
-	Unschedulable bool         `yaml:"unschedulable,omitempty"`
-	Once          bool         `yaml:"once,omitempty"`
+	Name          scalar            `yaml:"name"`
+	Nodes         []scalar          `yaml:"nodes,flow"`
+	Labels        map[scalar]scalar `yaml:"labels,omitempty"`
+	Annotations   map[scalar]scalar `yaml:"annotations,omitempty"`
+	Taints        []scalar          `yaml:"taints,omitempty"`
+	Unschedulable bool              `yaml:"unschedulable,omitempty"`
+	Once          bool              `yaml:"once,omitempty"`
 }
 
 func encodeYAML(p Policy) ([]byte, error) {
-	file := policyYAML{APIVersion: APIVersion, Kind: Kind}
-	file.Metadata.Name = stringNode(p.Name)
+	file := policyYAML{APIVersion: APIVersion, Kind: Kind, Metadata: map[string]scalar{"name": scalar(p.Name)}}
 	for _, rule := range p.Rules {
 		file.Rules = append(file.Rules, newRuleYAML(rule))
 	}
@@ -52,32 +49,23 @@ func encodeYAML(p Policy) ([]byte, error) {
 }
 
 func newRuleYAML(rule *Rule) ruleYAML {
-	out := ruleYAML{Name: stringNode(rule.Name), Once: rule.Once}
+	out := ruleYAML{Name: scalar(rule.Name), Labels: map[scalar]scalar{}, Annotations: map[scalar]scalar{}, Once: rule.Once}
 	for _, pattern := range rule.Nodes {
-		out.Nodes = append(out.Nodes, stringNode(string(pattern)))
+		out.Nodes = append(out.Nodes, scalar(pattern))
 	}
 	for key, value := range rule.Values.All {
 		switch key.Field {
 		case report.FieldLabel:
-			out.Labels = appendEntry(out.Labels, key.Name, value)
+			out.Labels[scalar(key.Name)] = scalar(value)
 		case report.FieldAnnotation:
-			out.Annotations = appendEntry(out.Annotations, key.Name, value)
+			out.Annotations[scalar(key.Name)] = scalar(value)
 		case report.FieldTaint:
-			out.Taints = append(out.Taints, stringNode(taintString(key, value)))
+			out.Taints = append(out.Taints, scalar(taintString(key, value)))
 		case report.FieldCordon:
 			out.Unschedulable = true
 		}
 	}
 	return out
-}
-
-// appendEntry adds to a mapping, which is nil while it is empty.
-func appendEntry(mapping *yaml.Node, key, value string) *yaml.Node {
-	if mapping == nil {
-		mapping = &yaml.Node{Kind: yaml.MappingNode}
-	}
-	mapping.Content = append(mapping.Content, stringNode(key), stringNode(value))
-	return mapping
 }
 
 // taintString gives kubectl's form, key[=value]:Effect.
@@ -88,9 +76,12 @@ func taintString(key nodekey.Key, value string) string {
 	return key.ID()
 }
 
-// stringNode replaces bytes that are not UTF-8, which [checkReadsBack] then reports.
-func stringNode(text string) *yaml.Node {
-	return &yaml.Node{Kind: yaml.ScalarNode, Style: styleFor(text), Value: strings.ToValidUTF8(text, "\ufffd")}
+// scalar is a string that is quoted as [styleFor] says.
+type scalar string
+
+// MarshalYAML replaces bytes that are not UTF-8, which [checkReadsBack] then reports.
+func (s scalar) MarshalYAML() (any, error) {
+	return &yaml.Node{Kind: yaml.ScalarNode, Style: styleFor(string(s)), Value: strings.ToValidUTF8(string(s), "\ufffd")}, nil
 }
 
 var (

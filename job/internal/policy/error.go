@@ -15,6 +15,8 @@ type Error struct {
 	// Line counts from 1. It is 0 if the fault is with the file as a whole.
 	Line  int
 	Cause error
+	// missingFrom is the mapping that lacks a field, if that is the fault.
+	missingFrom *yaml.Node
 }
 
 // Error returns "file:line: cause".
@@ -28,18 +30,9 @@ func (e *Error) Error() string {
 // Unwrap returns the cause.
 func (e *Error) Unwrap() error { return e.Cause }
 
-// lineError is a fault in a file whose name is not known here. [inFile] makes an [*Error] of it.
-type lineError struct {
-	line  int
-	cause error
-	// missingFrom is the mapping that lacks a field, if that is the fault.
-	missingFrom *yaml.Node
-}
-
-func (e *lineError) Error() string { return fmt.Sprintf("line %d: %v", e.line, e.cause) }
-
+// errorAt is for a fault in a file whose name is not known here. [inFile] adds that.
 func errorAt(line int, format string, args ...any) error {
-	return &lineError{line: line, cause: fmt.Errorf(format, args...)}
+	return place{line: line}.errorf(format, args...)
 }
 
 // maxErrors is how many errors are worth reading. An [errorList] keeps one more, to show that some were dropped.
@@ -117,8 +110,8 @@ func inFile(file string, err error) error {
 }
 
 func locate(file string, err error) *Error {
-	if located, ok := errors.AsType[*lineError](err); ok {
-		return &Error{File: file, Line: located.line, Cause: located.cause}
+	if located, ok := errors.AsType[*Error](err); ok {
+		return &Error{File: file, Line: located.Line, Cause: located.Cause}
 	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err // its text would repeat the path

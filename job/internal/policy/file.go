@@ -41,8 +41,8 @@ func (f *fileReader) readEmbedded(value fileValue) ([]fileValue, error) {
 		linesBefore = value.Line()
 	}
 	documents, err := f.read(strings.NewReader(content), linesBefore)
-	if located, ok := errors.AsType[*lineError](err); ok {
-		located.line += linesBefore
+	if located, ok := errors.AsType[*Error](err); ok {
+		located.Line += linesBefore
 	}
 	return documents, err
 }

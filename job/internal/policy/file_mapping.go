@@ -117,7 +117,7 @@ func (m fileMapping) read(mappingErr error, known []string, readers []func(fileM
 }
 
 func (m fileMapping) isMissingField(err error) bool {
-	located, ok := errors.AsType[*lineError](err)
+	located, ok := errors.AsType[*Error](err)
 	return ok && located.missingFrom == m.node
 }
 

@@ -30,7 +30,7 @@ func (v fileValue) Line() int { return v.line }
 
 // Errorf returns an error at the value's line.
 func (v fileValue) Errorf(format string, args ...any) error {
-	return &lineError{line: v.line, cause: fmt.Errorf(format, args...), missingFrom: v.missingFrom}
+	return &Error{Line: v.line, Cause: fmt.Errorf(format, args...), missingFrom: v.missingFrom}
 }
 
 // IsAbsent reports whether the value stands for a field that was not written.
@@ -67,29 +67,13 @@ func (v fileValue) OptionalText() (string, error) {
 
 // Bool reads true or false, and the yes, no, on and off that kubectl also takes.
 func (v fileValue) Bool() (bool, error) {
-	value, isBool := v.asBool()
-	if !isBool {
-		return false, v.mismatch("true or false")
+	switch strings.ToLower(textOf(v)) {
+	case "true", "yes", "on":
+		return true, nil
+	case "false", "no", "off":
+		return false, nil
 	}
-	return value, nil
-}
-
-// IsBool reports whether [fileValue.Bool] would succeed.
-func (v fileValue) IsBool() bool {
-	_, isBool := v.asBool()
-	return isBool
-}
-
-func (v fileValue) asBool() (value, isBool bool) {
-	if v.is(yaml.ScalarNode) {
-		switch strings.ToLower(v.node.Value) {
-		case "true", "yes", "on":
-			return true, true
-		case "false", "no", "off":
-			return false, true
-		}
-	}
-	return false, false
+	return false, v.mismatch("true or false")
 }
 
 // BoolOr is like [fileValue.Bool], but returns the fallback for null.

@@ -2,6 +2,8 @@ package policy
 
 import (
 	"errors"
+	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -103,4 +105,19 @@ func (r *reading) addFileOf(files folder, name string) {
 
 func isPolicyFile(name string) bool {
 	return !strings.HasPrefix(name, ".") && slices.Contains(extensions, strings.ToLower(filepath.Ext(name)))
+}
+
+// folderOf is the folder that a mount makes of a ConfigMap's keys.
+func folderOf[T any](files map[string]T, read func(T) ([]fileValue, error), source func(name string) string) folder {
+	return folder{
+		names:  slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(name string) bool { return !isPolicyFile(name) }),
+		source: source,
+		read: func(name string) ([]fileValue, error) {
+			if content, found := files[name]; found {
+				return read(content)
+			}
+			return nil, fs.ErrNotExist
+		},
+		subfolder: func(string) (folder, bool) { return folder{}, false },
+	}
 }

@@ -3,11 +3,8 @@ package policy
 import (
 	"bytes"
 	"errors"
-	"io/fs"
-	"maps"
 	"os"
 	"path"
-	"slices"
 )
 
 // draft is a policy as parsed, with the line numbers that later errors need.
@@ -69,18 +66,8 @@ func LoadFile(source string, content []byte) (*Set, error) {
 // LoadFiles is [Load] for the folder that a mount makes of a ConfigMap's keys.
 func LoadFiles(source string, files map[string][]byte) (*Set, error) {
 	var r reading
-	r.addFolder(folder{
-		names:  slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(name string) bool { return !isPolicyFile(name) }),
-		source: func(name string) string { return path.Join(source, name) },
-		read: func(name string) ([]fileValue, error) {
-			content, found := files[name]
-			if !found {
-				return nil, fs.ErrNotExist
-			}
-			return r.reader.read(bytes.NewReader(content), 0)
-		},
-		subfolder: func(string) (folder, bool) { return folder{}, false },
-	}, place{file: source})
+	read := func(content []byte) ([]fileValue, error) { return r.reader.read(bytes.NewReader(content), 0) }
+	r.addFolder(folderOf(files, read, func(name string) string { return path.Join(source, name) }), place{file: source})
 	return r.combine()
 }
 

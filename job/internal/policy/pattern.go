@@ -14,7 +14,7 @@ var wildcardsAsLetters = strings.NewReplacer("*", "a", "?", "a")
 func parseKeyPatterns(fields fileMapping, field string) (glob.List, error) {
 	// "exclusive: true" would otherwise be a list of one key, named true.
 	value := fields.Get(field)
-	if value.IsBool() {
+	if _, err := value.Bool(); err == nil {
 		return nil, value.Errorf(`%s takes patterns, such as ["example.com/*"], not true or false`, field)
 	}
 	return parsePatterns(fields, field, canMatchKey, "key: write a name such as example.com/tier or example.com/*, with no value or effect")

@@ -2,8 +2,7 @@ package policy
 
 import (
 	"encoding/base64"
-	"io/fs"
-	"maps"
+	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -112,36 +111,25 @@ func (r *reading) addRendered(source string, configMaps, documents []fileValue) 
 // renderedFolder gives the files that a mount of the ConfigMap would hold.
 func renderedFolder(source string, configMap fileValue) (folder, error) {
 	var reader fileReader // of its own, since the outer file has counted these bytes
-	readers := map[string]func() ([]fileValue, error){}
-	isBlock := map[string]bool{}
-	var errs errorList
-	errs.Add(eachEntry(fieldOf(configMap, "data"), func(file fileEntry) error {
-		readers[file.Key] = func() ([]fileValue, error) { return reader.readEmbedded(file.Value) }
-		isBlock[file.Key] = file.Value.IsBlock()
+	data, binaryData := fieldOf(configMap, "data"), fieldOf(configMap, "binaryData")
+	files := map[string]fileEntry{}
+	add := func(file fileEntry) error {
+		files[file.Key] = file
 		_, err := file.Value.OptionalText()
 		return err
-	}))
-	// kustomize puts a file here if it is not UTF-8.
-	errs.Add(eachEntry(fieldOf(configMap, "binaryData"), func(file fileEntry) error {
-		readers[file.Key] = func() ([]fileValue, error) {
-			return reader.read(base64.NewDecoder(base64.StdEncoding, strings.NewReader(textOf(file.Value))), 0)
+	}
+	err := errors.Join(eachEntry(data, add), eachEntry(binaryData, add))
+	read := func(file fileEntry) ([]fileValue, error) {
+		if fieldOf(binaryData, file.Key).IsAbsent() {
+			return reader.readEmbedded(file.Value)
 		}
-		return nil
-	}))
-	return folder{
-		names: slices.DeleteFunc(slices.Sorted(maps.Keys(readers)), func(name string) bool { return !isPolicyFile(name) }),
-		source: func(name string) string {
-			if isBlock[name] {
-				return source
-			}
-			return source + "[" + name + "]" // its lines are not those of the outer file
-		},
-		read: func(name string) ([]fileValue, error) {
-			if read, found := readers[name]; found {
-				return read()
-			}
-			return nil, fs.ErrNotExist
-		},
-		subfolder: func(string) (folder, bool) { return folder{}, false },
-	}, errs.Err()
+		// kustomize puts a file there if it is not UTF-8.
+		return reader.read(base64.NewDecoder(base64.StdEncoding, strings.NewReader(textOf(file.Value))), 0)
+	}
+	return folderOf(files, read, func(name string) string {
+		if fieldOf(data, name).IsBlock() {
+			return source
+		}
+		return source + "[" + name + "]" // its lines are not those of the outer file
+	}), err
 }

@@ -4,19 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/selection"
-
 	"github.com/nodemend/nodemend/job/internal/glob"
 )
-
-// scope is the nodes that a rule matches through one of its names or globs.
-type scope struct {
-	rule *Rule
-	// position is that of the rule among all rules.
-	position int
-	pattern  glob.Pattern
-}
 
 func patternsOf(rule *Rule) glob.List {
 	if len(rule.Nodes) == 0 {
@@ -25,61 +14,9 @@ func patternsOf(rule *Rule) glob.List {
 	return rule.Nodes
 }
 
-// traits describe a scope. It can cover another only if that has, for each of its needs, one of the traits listed.
-type traits struct {
-	has   []string
-	needs [][]string
-}
-
-// traits are not kept, since they take many times the memory of the scope.
-func (s *scope) traits() (t traits) {
-	t.addName(s.pattern)
-	t.addLabels(s.rule.Selector)
-	return t
-}
-
-// addName relies on this: a glob that another covers has each of that one's runs of
-// plain characters. An exact name is compared only with its like.
-func (t *traits) addName(pattern glob.Pattern) {
-	const run = 3
-	if pattern.IsLiteral() {
-		t.add("name " + string(pattern))
-		return
-	}
-	t.add("glob")
-	text := "^" + string(pattern) + "$"
-	for i := range len(text) - run + 1 {
-		if part := text[i : i+run]; !strings.ContainsAny(part, "*?") {
-			t.add(part)
-		}
-	}
-}
-
-// add is for a trait that the scope has, and needs of any that it covers.
-func (t *traits) add(trait string) {
-	t.has = append(t.has, trait)
-	t.needs = append(t.needs, []string{trait})
-}
-
-func (t *traits) addLabels(selector labels.Selector) {
-	for _, requirement := range requirementsOf(selector) {
-		label := "label " + requirement.Key()
-		t.add(label)
-		if canonicalOperator(requirement) != selection.In {
-			continue
-		}
-		var values []string
-		for _, value := range requirement.ValuesUnsorted() {
-			values = append(values, label+"="+value)
-		}
-		t.has = append(t.has, values...)
-		t.needs = append(t.needs, values)
-	}
-}
-
-// covers reports whether the scope is sure to hold every node of the other.
-func (s *scope) covers(narrow *scope) bool {
-	return globCovers(string(s.pattern), string(narrow.pattern)) && selectsAll(s.rule.Selector, narrow.rule.Selector)
+// covers reports whether the demand is sure to be for every node of the other.
+func (d demand) covers(narrow demand) bool {
+	return globCovers(string(d.pattern), string(narrow.pattern)) && selectsAll(d.rule.Selector, narrow.rule.Selector)
 }
 
 // globCovers matches narrow as if it were a name, except that only a star can stand for a star.
@@ -104,16 +41,16 @@ func globCovers(wide, narrow string) bool {
 	return strings.TrimLeft(wide[at:], "*") == ""
 }
 
-func (s *scope) String() string {
-	nodes := fmt.Sprintf("the nodes %q", s.pattern)
+func (d demand) nodes() string {
+	nodes := fmt.Sprintf("the nodes %q", d.pattern)
 	switch {
-	case s.pattern.IsLiteral():
-		nodes = "node " + string(s.pattern)
-	case s.pattern == "*":
+	case d.pattern.IsLiteral():
+		nodes = "node " + string(d.pattern)
+	case d.pattern == "*":
 		nodes = "every node"
 	}
-	if s.rule.Selector != nil {
-		nodes += fmt.Sprintf(" with %.200q", s.rule.Selector)
+	if d.rule.Selector != nil {
+		nodes += fmt.Sprintf(" with %.200q", d.rule.Selector)
 	}
 	return nodes
 }

@@ -3,7 +3,6 @@ package policy
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -19,7 +18,7 @@ func checkWorkloads(drafts []draft, complete bool) error {
 	var entries []workloadDraft
 	for _, policy := range drafts {
 		for _, entry := range policy.workloads {
-			entry.source = policy.Source
+			entry.file = policy.Source
 			entries = append(entries, entry)
 		}
 	}
@@ -38,13 +37,9 @@ func checkWorkloads(drafts []draft, complete bool) error {
 	return errs.Err()
 }
 
-func (w workloadDraft) errorf(format string, args ...any) error {
-	return &Error{File: w.source, Line: w.line, Cause: fmt.Errorf(format, args...)}
-}
-
 // afterErrorf returns an error at the line on which "after" gives the name.
 func (w workloadDraft) afterErrorf(name, format string, args ...any) error {
-	return &Error{File: w.source, Line: w.afterLines[name], Cause: fmt.Errorf(format, args...)}
+	return place{w.file, w.afterLines[name]}.errorf(format, args...)
 }
 
 // distinctWorkloads returns the first entry of each name, and an error for every other.
@@ -52,8 +47,7 @@ func distinctWorkloads(entries []workloadDraft) (distinct []workloadDraft, err e
 	byName := map[string]workloadDraft{}
 	err = each(entries, func(entry workloadDraft) error {
 		if first, taken := byName[entry.Name]; taken {
-			return entry.errorf("duplicate workload name %q, first at %s:%d; give one of them another name",
-				entry.Name, first.source, first.line)
+			return entry.errorf("duplicate workload name %q, first at %s; give one of them another name", entry.Name, first.place)
 		}
 		if entry.Name != "" {
 			byName[entry.Name] = entry
@@ -72,7 +66,7 @@ func checkAfterNames(entries []workloadDraft) error {
 	var errs errorList
 	for _, entry := range entries {
 		for _, name := range entry.After {
-			if !slices.Contains(names, name) && len(errs) <= maxErrors {
+			if !slices.Contains(names, name) && !errs.IsFull() {
 				errs.Add(entry.afterErrorf(name, "workload %q is after %.80q, but no entry has that name; %s",
 					entry.Name, name, unknownNameHint(name, entry.Name, names)))
 			}
@@ -104,7 +98,7 @@ func checkNoCircle(entries []workloadDraft) error {
 	visit = func(path []string, name string) {
 		if start := slices.Index(path, name); start >= 0 {
 			last := byName[path[len(path)-1]]
-			errs.Add(last.afterErrorf(name, "after leads in a circle, so these would wait for ever: %s", describeCircle(path[start:])))
+			errs.Add(last.afterErrorf(name, "after leads in a circle, so these would wait for ever: %s", describeCircle(slices.Concat(path[start:], []string{name}))))
 		}
 		entry, known := byName[name]
 		if !known || visited[name] {
@@ -122,13 +116,7 @@ func checkNoCircle(entries []workloadDraft) error {
 	return errs.Err()
 }
 
-func describeCircle(names []string) string {
-	var text strings.Builder
-	for _, name := range names {
-		text.WriteString(strconv.Quote(name) + " after ")
-	}
-	return text.String() + strconv.Quote(names[0])
-}
+func describeCircle(names []string) string { return `"` + strings.Join(names, `" after "`) + `"` }
 
 // checkNoneShadowed refuses an entry that can decide for no pod. An
 // "action: report" there would promise what no run keeps.
@@ -152,7 +140,7 @@ func shadowing(earlier []workloadDraft, entry *Workload) (takers []string) {
 		if i < 0 {
 			return nil
 		}
-		taker := fmt.Sprintf("%q at %s:%d", earlier[i].Name, earlier[i].source, earlier[i].line)
+		taker := fmt.Sprintf("%q at %s", earlier[i].Name, earlier[i].place)
 		if !slices.Contains(takers, taker) {
 			takers = append(takers, taker)
 		}

@@ -9,6 +9,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/nodemend/nodemend/job/internal/config"
 )
 
 // The entries are noted on the Lease, and each alternative costs a request in every run.
@@ -30,8 +32,7 @@ var (
 // workloadDraft is an entry as parsed, with the places that later errors need.
 type workloadDraft struct {
 	*Workload
-	source     string
-	line       int
+	place
 	afterLines map[string]int
 	// faulty is set if the entry has an error, so that nothing is known of its pods.
 	faulty bool
@@ -58,7 +59,7 @@ func (d *draft) addWorkloads(fields fileMapping) error {
 // parseWorkload refuses a field that is left blank. It is likely a template
 // variable that was not set, and the defaults evict more than the other choices do.
 func parseWorkload(item fileValue) (workloadDraft, error) {
-	w := workloadDraft{Workload: &Workload{}, line: item.Line(), afterLines: map[string]int{}}
+	w := workloadDraft{Workload: &Workload{}, place: place{line: item.Line()}, afterLines: map[string]int{}}
 	if !item.IsMapping() {
 		return w, item.Errorf(`an entry of workloads needs fields, such as "preset: cilium", or a name and a selector`)
 	}
@@ -225,28 +226,18 @@ func parsePodSelectorFields(value fileValue) ([]labels.Selector, error) {
 	return []labels.Selector{labels.NewSelector().Add(requirements...)}, nil
 }
 
+// parsePodSelectorString reads what POD_SELECTOR does.
 func parsePodSelectorString(value fileValue) ([]labels.Selector, error) {
 	text, err := value.OptionalText()
-	if err != nil {
+	if err != nil || strings.Trim(text, "; ") == "" {
 		return nil, err
 	}
-	var selectors []labels.Selector
-	for part := range strings.SplitSeq(text, ";") {
-		part = strings.TrimSpace(part)
-		switch part {
-		case "": // Kubernetes would read it as every pod
-		case "*":
-			selectors = append(selectors, labels.Everything())
-		default:
-			selector, err := labels.Parse(part)
-			if err != nil {
-				return nil, value.Errorf("%w", invalid("selector", part, []string{err.Error()}))
-			}
-			selectors = append(selectors, selector)
-		}
+	var parsed config.PodSelector
+	if err := parsed.Set(text); err != nil {
+		return nil, value.Errorf("%w", invalid("selector", text, []string{err.Error()}))
 	}
-	if slices.ContainsFunc(selectors, labels.Selector.Empty) {
+	if parsed.All {
 		return []labels.Selector{labels.Everything()}, nil
 	}
-	return selectors, nil
+	return parsed.Selectors, nil
 }

@@ -82,7 +82,7 @@ func TestBadWorkloadsAreRefused(t *testing.T) {
 		{"only separators", cilium(`namespace: a, selector: " ; "`), 5, "selector is empty"},
 		{"empty matchLabels", cilium("namespace: a, selector: {matchLabels: {}}"), 5, "selector is empty"},
 		{"every pod", cilium(`selector: "a=b;*"`), 5, "needs a namespace"},
-		{"bad alternative", cilium(`selector: "a=b;c d"`), 5, `"c d"`},
+		{"bad alternative", cilium(`selector: "a=b;c d"`), 5, `invalid selector "a=b;c d"`},
 		{"long selector", cilium(`selector: "` + strings.Repeat("abc=d,", 200) + `e"`), 5, "limit is 1024"},
 		{"many alternatives", cilium("selector: " + strings.Repeat("a;", 21)), 5, "limit is 20"},
 		{"blank namespace", cilium("namespace: ~"), 5, "leave the field out"},

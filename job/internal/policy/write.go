@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -40,18 +39,12 @@ func withDefaultNames(rules []*Rule) []*Rule {
 // checkReadsBack asks the loader itself, because an export is a backup: the day
 // on which it is needed is too late to find that it does not load.
 func checkReadsBack(text []byte, want Policy) error {
-	documents, err := new(fileReader).read(bytes.NewReader(text), 0)
+	got, err := LoadFile("the file", text)
 	if err != nil {
-		return err
+		return errors.New(err.Error()) // not an [*Error], since no file of the user's is wrong
 	}
-	got, err := parseDocument(documents[0])
-	if err != nil {
-		return err
-	}
-	if digestOf(got.Policy) != digestOf(want) {
+	if got.Digest() != (&Set{Policies: []Policy{want}}).Digest() {
 		return errors.New("only a rule's name, nodes, keys and once can be written, and only as UTF-8 text")
 	}
 	return nil
 }
-
-func digestOf(policy Policy) string { return (&Set{Policies: []Policy{policy}}).Digest() }
