@@ -85,7 +85,7 @@ func (r *reader) readJSONItems(in *jsoniter.Iterator, source *watchedReader) (er
 }
 
 // copyValue copies what the shape keeps of the next value, without the indentation.
-func copyValue(out *jsoniter.Stream, in *jsoniter.Iterator, keep *shape) {
+func copyValue(out *jsoniter.Stream, in *jsoniter.Iterator, keep shape) {
 	switch in.WhatIsNext() {
 	case jsoniter.ObjectValue:
 		out.WriteObjectStart()
@@ -109,9 +109,9 @@ func copyValue(out *jsoniter.Stream, in *jsoniter.Iterator, keep *shape) {
 	}
 }
 
-func copyMember(out *jsoniter.Stream, in *jsoniter.Iterator, name string, parent *shape) {
+func copyMember(out *jsoniter.Stream, in *jsoniter.Iterator, name string, parent shape) {
 	keep := parent.of(name)
-	if keep == dropped {
+	if keep == nil {
 		in.Skip()
 		return
 	}

@@ -1,76 +1,55 @@
 package file
 
-// shape says which members of an object to keep. The shape of an array is that of its
-// elements. A nil shape keeps everything, and so does a shape for a member that it does not name.
-type shape struct {
-	members map[string]*shape
-	// closed drops the members that are not named.
-	closed bool
-}
+// shape says what to keep of each member of an object. The shape of an array is that of its elements.
+// A member that it does not name is dropped, unless it has an entry for [others].
+type shape map[string]shape
 
-var dropped = &shape{}
+const others = "*"
 
-type members = map[string]*shape
+// whole is the empty shape, which keeps everything.
+var whole = shape{}
 
-func only(names ...string) *shape {
-	s := &shape{members: members{}, closed: true}
-	for _, name := range names {
-		s.members[name] = nil
+// of returns nil for a member that is dropped.
+func (s shape) of(name string) shape {
+	if len(s) == 0 {
+		return whole
 	}
-	return s
-}
-
-func without(names ...string) *shape {
-	s := &shape{members: members{}}
-	for _, name := range names {
-		s.members[name] = dropped
+	if member, named := s[name]; named {
+		return member
 	}
-	return s
-}
-
-func (s *shape) with(inner members) *shape {
-	for name, member := range inner {
-		s.members[name] = member
-	}
-	return s
-}
-
-func (s *shape) of(name string) *shape {
-	if s == nil {
-		return nil
-	}
-	member, named := s.members[name]
-	if !named && s.closed {
-		return dropped
-	}
-	return member
+	return s[others]
 }
 
 var (
-	containerShape       = only("name", "command", "args", "env", "ports", "restartPolicy")
-	containerStatusShape = only("name", "state", "ready", "restartCount", "containerID")
+	containerShape       = shape{"name": whole, "command": whole, "args": whole, "env": whole, "ports": whole, "restartPolicy": whole}
+	containerStatusShape = shape{"name": whole, "state": whole, "ready": whole, "restartCount": whole, "containerID": whole}
 
 	// itemShape serves every kind, since an item's kind is not known before it has been read.
 	// It must keep all that package decode keeps, and what the pod check reads of a template.
-	itemShape = without().with(members{
-		"metadata": without().with(members{
-			"managedFields": only("manager").with(members{
-				"fieldsV1": only().with(members{
-					"f:metadata": only("f:labels", "f:annotations"),
-					"f:spec":     only("f:taints", "f:unschedulable"),
-				}),
-			}),
-		}),
-		"spec": without("ephemeralContainers", "securityContext").with(members{
+	itemShape = shape{
+		others: whole,
+		"metadata": {
+			others: whole,
+			"managedFields": {
+				others: whole,
+				"fieldsV1": {
+					"f:metadata": {"f:labels": whole, "f:annotations": whole},
+					"f:spec":     {"f:taints": whole, "f:unschedulable": whole},
+				},
+			},
+		},
+		"spec": {
+			others: whole, "ephemeralContainers": nil, "securityContext": nil,
 			"containers":     containerShape,
 			"initContainers": containerShape,
-			"volumes":        only("persistentVolumeClaim"),
-		}),
-		"status": without("images", "capacity", "allocatable", "volumesAttached", "volumesInUse", "runtimeHandlers").with(members{
-			"conditions":            only("type", "status"),
-			"nodeInfo":              only("systemUUID", "bootID"),
+			"volumes":        {"persistentVolumeClaim": whole},
+		},
+		"status": {
+			others: whole, "images": nil, "capacity": nil, "allocatable": nil, "volumesAttached": nil, "volumesInUse": nil, "runtimeHandlers": nil,
+			"conditions":            {"type": whole, "status": whole, "lastTransitionTime": whole},
+			"nodeInfo":              {"systemUUID": whole, "bootID": whole},
 			"containerStatuses":     containerStatusShape,
 			"initContainerStatuses": containerStatusShape,
-		}),
-	})
+		},
+	}
 )
