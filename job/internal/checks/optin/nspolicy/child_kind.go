@@ -44,6 +44,8 @@ type typedKind[S any] struct {
 	canonical func(S) S
 	// mustReplace, if set, reports whether the server would refuse the change as an update.
 	mustReplace func(live, wanted S) bool
+	// unfit, if set, gives the verdict on a spec that must not be written.
+	unfit func(wanted S) (verdict check.Verdict, isUnfit bool)
 
 	// These are by namespace.
 	children map[string][]*child[S]
@@ -98,8 +100,16 @@ func (k *typedKind[S]) plan(namespace string, bound *policy) (p kindPlan) {
 		liveSpec = &live.Spec
 	}
 	wanted := k.wanted(bound, namespace, liveSpec)
+	var verdict check.Verdict
+	var isUnfit bool
+	if wanted != nil && k.unfit != nil {
+		verdict, isUnfit = k.unfit(*wanted)
+	}
 	switch {
 	case live == nil && wanted == nil:
+	case live == nil && isUnfit:
+		ref := k.Named(namespace, childName(bound.Name))
+		p.held = append(p.held, verdict.On(newFinding(ref, codeChildMissing, fmt.Sprintf("policy %s asks for it, and it does not exist", bound.Name))))
 	case live == nil:
 		fresh := metav1.ObjectMeta{Namespace: namespace, Name: childName(bound.Name)}
 		object := k.object(withOwner(fresh, bound), *wanted)
@@ -113,6 +123,8 @@ func (k *typedKind[S]) plan(namespace string, bound *policy) (p kindPlan) {
 	case live.DeletionTimestamp != nil:
 	case wanted == nil:
 		p.current = []write{k.deleteWrite(live, fmt.Sprintf("policy %s no longer asks for it", bound.Name))}
+	case isUnfit:
+		p.held = append(p.held, verdict.On(newFinding(k.ref(live), codeChildDrift, fmt.Sprintf("it does not do what policy %s asks for", bound.Name))))
 	default:
 		p.current = k.repair(live, k.object(withOwner(live.ObjectMeta, bound), *wanted), bound)
 	}

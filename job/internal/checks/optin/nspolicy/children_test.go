@@ -15,13 +15,13 @@ import (
 
 func TestK3kEmptyPolicyGivesOnlyANetworkPolicy(t *testing.T) {
 	t.Parallel()
-	const spec = `{"egress":[{"to":[{"ipBlock":{"cidr":"0.0.0.0/0"}},` +
+	const spec = `{"egress":[{"to":[{"ipBlock":{"cidr":"0.0.0.0/0","except":["10.42.0.0/24"]}},` +
 		`{"namespaceSelector":{"matchLabels":{"kubernetes.io/metadata.name":"team-a"}}},` +
 		`{"namespaceSelector":{"matchLabels":{"kubernetes.io/metadata.name":"kube-system"}},"podSelector":{"matchLabels":{"k8s-app":"kube-dns"}}}]}],` +
 		`"ingress":[{}],"podSelector":{},"policyTypes":["Ingress","Egress"]}`
 	s := newScene(t, "")
 	s.wantField(policies+"gold", "spec.allowedMode", `"shared"`)
-	s.mend(created, labelled).WantNotice("pods-not-isolated", "CLUSTER_CIDRS")
+	s.mend(created, labelled)
 	s.wantChildren("NetworkPolicy k3k-gold")
 	s.wantField(networks+"k3k-gold", "spec", spec)
 	s.wantField(networks+"k3k-gold", "metadata.labels", `{"app.kubernetes.io/managed-by":"k3k-policy-controller","policy.k3k.io/policy-name":"gold"}`)
@@ -39,6 +39,19 @@ func TestK3kEmptyPolicyGivesOnlyANetworkPolicy(t *testing.T) {
 	s.mend("k3k-virt child-missing fixed", deleted, labelled)
 	s.wantChildren("NetworkPolicy k3k-virt")
 	s.wantField(networks+"k3k-virt", "spec", spec)
+}
+
+func TestNoNetworkPolicyIsWrittenThatFailsToIsolate(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, "quota: {hard: {cpu: 1}}", lab.Node{Name: "n1"})
+	s.Run().Want(report.StatusAttention, "k3k-gold child-missing manual invalid", created, labelled).WantNotice("pods-not-isolated", "CLUSTER_CIDRS")
+	s.wantChildren("ResourceQuota k3k-gold")
+	s.WantText(s.wantHeld(report.StatusAttention, "k3k-gold child-missing manual invalid").Findings[0].Hint, "CLUSTER_CIDRS")
+
+	s.Run("--cluster-cidrs=10.42.0.0/16").Want(report.StatusRepaired, created)
+	s.wantBlocks("0.0.0.0/0 10.42.0.0/16")
+	s.Must(s.patch(types.JSONPatchType, networks+"k3k-gold", `[{"op":"remove","path":"/spec/egress/0/to/0/ipBlock/except"}]`))
+	s.wantHeld(report.StatusAttention, "k3k-gold child-drift manual invalid")
 }
 
 func TestK3kQuotaFollowsThePolicy(t *testing.T) {

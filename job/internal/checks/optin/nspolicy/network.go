@@ -2,11 +2,15 @@ package nspolicy
 
 import (
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodemend/nodemend/job/internal/check"
+	"github.com/nodemend/nodemend/report"
 )
 
 // syncedPods is the narrower pod selector that k3k writes from v1.2 on.
@@ -22,7 +26,18 @@ type isolation struct {
 }
 
 func networkPolicyKind(ranges podRanges, besideK3k bool) childKind {
-	return &typedKind[networkingv1.NetworkPolicySpec]{Resource: networkPolicies, wanted: isolation{ranges, besideK3k}.desiredSpec, canonical: withSortedExceptions}
+	r := isolation{ranges, besideK3k}
+	return &typedKind[networkingv1.NetworkPolicySpec]{Resource: networkPolicies, wanted: r.desiredSpec, canonical: withSortedExceptions, unfit: r.failsToIsolate}
+}
+
+// failsToIsolate holds a spec that lets pods out to every address, for want of a pod range to except.
+func (r isolation) failsToIsolate(spec networkingv1.NetworkPolicySpec) (check.Verdict, bool) {
+	isEverywhere := func(peer networkingv1.NetworkPolicyPeer) bool {
+		return strings.HasSuffix(peer.IPBlock.CIDR, "/0") && len(peer.IPBlock.Except) == 0
+	}
+	verdict := check.Manual(report.ReasonInvalid, "set CLUSTER_CIDRS to the pods' ranges, such as 10.42.0.0/16")
+	verdict.Detail = "no Node has a podCIDR, and a NetworkPolicy without the pods' ranges does not isolate"
+	return verdict, r.none() && slices.ContainsFunc(blocksOf(spec), isEverywhere)
 }
 
 // desiredSpec lets everything in, and lets pods out to all but the pods of other namespaces, DNS aside.

@@ -38,7 +38,7 @@ func (c *policyCheck) Plan() check.Plan {
 	}
 	if isolating && c.ranges.none() {
 		p.Warnings = append(p.Warnings, report.Notice{Code: noticeNotIsolated,
-			Message: "no pod range is known, so a new NetworkPolicy does not isolate its pods from other namespaces; set CLUSTER_CIDRS"})
+			Message: "no pod range is known, so no NetworkPolicy is created, and those that exist keep their ranges; set CLUSTER_CIDRS"})
 	}
 	return p
 }

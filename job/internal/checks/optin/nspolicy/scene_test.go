@@ -43,13 +43,16 @@ const (
 	statusKept = "c1 cluster-status-drift fixed"
 )
 
-// scene starts with the Namespace team-a bound to the policy gold.
+// scene starts with the Namespace team-a bound to the policy gold. If it has no nodes, a flag gives the pods' range.
 type scene struct{ *checktest.Scene }
 
 func newScene(t *testing.T, goldSpec string, objects ...lab.Object) scene {
 	t.Helper()
 	s := scene{checktest.New(t, objects...)}
 	s.Enable(report.CheckNamespacePolicy)
+	if len(objects) == 0 {
+		s.Flags = append(s.Flags, "--cluster-cidrs=10.42.0.0/24")
+	}
 	s.setPolicy("gold", goldSpec)
 	s.bind("team-a", "gold")
 	return s

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/nodemend/nodemend/deploy/lab"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -51,7 +52,7 @@ func TestK3kOtherVersions(t *testing.T) {
 		unknown = "gold unknown-policy-field manual unsupported"
 		narrow  = `{"matchExpressions":[{"key":"k3k.io/clusterName","operator":"Exists"}]}`
 	)
-	s := newScene(t, "")
+	s := newScene(t, "", lab.Node{Name: "n0", PodCIDRs: []string{"10.42.9.0/24"}})
 	s.addCluster("c1", "")
 	s.mend(created, labelled, statusKept)
 	s.merge(networks+"k3k-gold", `{"spec":{"podSelector":`+narrow+`}}`)

@@ -16,7 +16,7 @@ var nodeWithRange = lab.Node{Name: "n1", PodCIDRs: []string{"10.42.0.0/24"}}
 
 func TestK3kFailedRequests(t *testing.T) {
 	t.Parallel()
-	s := newScene(t, "")
+	s := newScene(t, "", nodeWithRange)
 	s.bind("team-b", "gold")
 	for _, list := range []string{"/virtualclusterpolicies", "/clusters", "/namespaces", "/nodes", "/limitranges"} {
 		s.Intercept(checktest.On(http.MethodGet, list, lab.Refuse(http.StatusForbidden)))
