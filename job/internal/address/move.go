@@ -10,6 +10,10 @@ import (
 
 // A node has moved, and lost an address, when it no longer has one that was once
 // its only address of that family. A virtual IP that comes and goes is no move.
+// If no other address of that family takes its place, it must first stay away for missingFor.
+
+// missingFor outlasts a late router advertisement, or a kubelet that starts before its network is whole.
+const missingFor = 5 * time.Minute
 
 // Move is what is known of a node's moves.
 type Move struct {
@@ -40,6 +44,17 @@ type moveRecord struct {
 	Pods []id `json:"pods,omitempty"`
 	// Unsure is set if an old shard hides when the move was first seen. It was not before At.
 	Unsure bool `json:"unsure,omitempty"`
+	// NewNode is set once the Node has registered again. A pod of At's second then belongs to the new Node.
+	NewNode bool `json:"newNode,omitempty"`
+}
+
+// missing are addresses that have gone without a successor, and may come back.
+type missing struct {
+	Addresses Set `json:"addresses"`
+	// Since is by the clock that records expire by.
+	Since time.Time `json:"since"`
+	// Move is what they amount to if they do not.
+	Move moveRecord `json:"move"`
 }
 
 // Lost returns the addresses that the node's moves have cost it. node is nil if it is not registered.
@@ -49,7 +64,7 @@ func (r *Record) Lost(node *cluster.Node) (lost Set) {
 		has = Set(node.InternalIPs).With(node.ExternalIPs)
 	}
 	for _, past := range r.past() {
-		if past.Rank == rankOnly && !has.Has(past.Address) {
+		if past.Rank == rankOnly && !has.Has(past.Address) && !r.Missing.Addresses.Has(past.Address) {
 			lost = append(lost, past.Address)
 		}
 	}
@@ -57,24 +72,50 @@ func (r *Record) Lost(node *cluster.Node) (lost Set) {
 }
 
 // noteMove follows a change of the list of addresses, which was previous since that time.
-func (r *Record) noteMove(node *cluster.Node, previous Set, since time.Time, registeredAgain bool) {
-	r.left = r.Lost(node).Where(func(address netip.Addr) bool { return previous.Has(address) })
+func (r *Record) noteMove(node *cluster.Node, previous Set, since time.Time, registeredAgain bool, now time.Time) {
+	move := moveRecord{At: r.Since}
 	switch {
-	case len(r.left) == 0:
 	case r.last.Unknown:
-		r.Move = &moveRecord{At: since, Unsure: true}
+		move = moveRecord{At: since, Unsure: true}
 	case registeredAgain:
 		// The pods of the new Node never knew the old address.
-		r.Move = &moveRecord{At: node.Created}
-	default:
-		r.Move = &moveRecord{At: r.Since}
+		move = moveRecord{At: node.Created, NewNode: true}
+	}
+	gone := r.Lost(node).Where(previous.Has)
+	r.left = gone.Where(r.Addresses.HasFamilyOf)
+	if len(r.left) > 0 {
+		r.Move = &move
 		r.movedUnderAllPods = true
+	}
+	if unreplaced := gone.Without(r.left); len(unreplaced) > 0 {
+		r.Missing = missing{Addresses: r.Missing.Addresses.With(unreplaced), Since: now, Move: move}
+	}
+}
+
+// settleMissing forgets the missing addresses that are back, and makes a move of those that are replaced or stay away.
+func (r *Record) settleMissing(now time.Time) {
+	settled := r.Missing.Addresses.Where(func(address netip.Addr) bool {
+		return r.Addresses.HasFamilyOf(address) || now.Sub(r.Missing.Since) >= missingFor
+	})
+	if len(settled) == 0 {
+		return
+	}
+	r.changed = true
+	if lost := settled.Without(r.Addresses); len(lost) > 0 {
+		r.left = r.left.With(lost)
+		if r.Move == nil || r.Move.At.Before(r.Missing.Move.At) {
+			r.Move = new(r.Missing.Move)
+		}
+	}
+	r.Missing.Addresses = r.Missing.Addresses.Without(settled)
+	if len(r.Missing.Addresses) == 0 {
+		r.Missing = missing{}
 	}
 }
 
 // SeeAtMove notes which of the node's pods existed at its latest move.
 func (r *Record) SeeAtMove(pods []*cluster.Pod) {
-	if r.Move == nil || r.Move.Unsure {
+	if r.Move == nil || r.Move.Unsure || r.Move.NewNode {
 		return
 	}
 	decided := slices.Clone(r.Move.Owners)

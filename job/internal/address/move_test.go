@@ -32,22 +32,29 @@ func TestWhatIsAMove(t *testing.T) {
 	t.Parallel()
 	// Each history is the node's addresses in one run after another.
 	for history, want := range map[string]struct{ lost, left string }{
-		"::a":                            {},
-		"::a, ::b":                       {"::a", "::a"},
-		"::a, ::b, ::b":                  {"::a", ""},
-		"::a, ::b, ::c":                  {"::a, ::b", "::b"},
-		"::a, ::b, ::a":                  {"::b", "::b"},
-		"::a, ::a ::f, ::a":              {},
-		"::a, ::f ::a, ::a":              {},
-		"::a ::f, ::f":                   {},
-		"::a, ::a ::b, ::b":              {"::a", "::a"},
-		"::a, , ::a":                     {},
-		"::a, , ::b":                     {"::a", "::a"},
-		"1.1.1.1 ::a, 1.1.1.1 ::b":       {"::a", "::a"},
-		"1.1.1.1, 1.1.1.1 ::a":           {},
-		"1.1.1.1 ::a, ::a 1.1.1.1":       {},
-		"::a, ::b, ::b ::f, ::b":         {"::a", ""},
-		"::a, ::b, ::b ::a, ::b ::a ::f": {},
+		"::a":                      {},
+		"::a, ::b":                 {"::a", "::a"},
+		"::a, ::b, ::b":            {"::a", ""},
+		"::a, ::b, ::c":            {"::a, ::b", "::b"},
+		"::a, ::b, ::a":            {"::b", "::b"},
+		"::a, ::a ::f, ::a":        {},
+		"::a, ::f ::a, ::a":        {},
+		"::a ::f, ::f":             {},
+		"::a, ::a ::b, ::b":        {"::a", "::a"},
+		"::a, , ::a":               {},
+		"::a, , ::b":               {"::a", "::a"},
+		"1.1.1.1 ::a, 1.1.1.1 ::b": {"::a", "::a"},
+		"1.1.1.1 ::a, 1.1.1.1":     {},
+		"1.1.1.1 ::a, 1.1.1.1, 1.1.1.1, 1.1.1.1 ::a":   {},
+		"1.1.1.1 ::a, 1.1.1.1, 1.1.1.1 ::b":            {"::a", "::a"},
+		"1.1.1.1 ::a, 2.2.2.2":                         {"1.1.1.1", "1.1.1.1"},
+		"1.1.1.1 ::a" + strings.Repeat(", 1.1.1.1", 5): {},
+		"1.1.1.1 ::a" + strings.Repeat(", 1.1.1.1", 6): {"::a", "::a"},
+		"1.1.1.1 ::a" + strings.Repeat(", 1.1.1.1", 7): {"::a", ""},
+		"1.1.1.1, 1.1.1.1 ::a":                         {},
+		"1.1.1.1 ::a, ::a 1.1.1.1":                     {},
+		"::a, ::b, ::b ::f, ::b":                       {"::a", ""},
+		"::a, ::b, ::b ::a, ::b ::a ::f":               {},
 	} {
 		l := ledger.Empty("test")
 		var move Move
@@ -91,7 +98,8 @@ func TestThePodsOfANewNodeDidNotSeeTheMove(t *testing.T) {
 	see(t, l, 1, cluster.NodeList{})
 	again := cluster.NodeList{{Name: "n1", UID: "second", Created: minute(2), InternalIPs: setOf("::b")}}
 	survivor, fresh := podOf("a", "survivor", start), podOf("b", "fresh", minute(3))
-	wantExisted(t, see(t, l, 4, again, survivor, fresh), map[*cluster.Pod]bool{survivor: true, fresh: false})
+	sameSecond := podOf("c", "same", minute(2))
+	wantExisted(t, see(t, l, 4, again, survivor, fresh, sameSecond), map[*cluster.Pod]bool{survivor: true, fresh: false, sameSecond: false})
 }
 
 func TestAnOldShardDoesNotRepeatAMove(t *testing.T) {
@@ -103,6 +111,9 @@ func TestAnOldShardDoesNotRepeatAMove(t *testing.T) {
 	old := ledger.Empty("test")
 	old.Load(l.ConfigMaps()[0])
 	see(t, l, 2, nodeAt("::b"))
+	saved := ledger.Empty("test")
+	saved.Load(l.ConfigMaps()[0])
+	saved.UseCounts(counts)
 	old.UseCounts(counts)
 	untouched, replacement := podOf("a", "untouched", start), podOf("b", "replacement", minute(3))
 	wantExisted(t, see(t, old, 4, nodeAt("::b"), untouched, replacement), map[*cluster.Pod]bool{untouched: true, replacement: false})

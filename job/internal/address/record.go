@@ -26,6 +26,7 @@ type Record struct {
 	// CompleteSince is set if Past lacks addresses that the node had before that time.
 	CompleteSince time.Time   `json:"completeSince,omitzero"`
 	Move          *moveRecord `json:"move,omitempty"`
+	Missing       missing     `json:"missing,omitzero"`
 	// GoneAt is set while no Node has this name.
 	GoneAt time.Time `json:"goneAt,omitzero"`
 
@@ -101,7 +102,8 @@ func (r *Record) wasOnlyExtra(address netip.Addr) bool {
 
 // advance brings the record up to the node as it was listed. missedChanges says that
 // earlier runs saw changes of address that this copy of the record may lack.
-func (r *Record) advance(node *cluster.Node, now time.Time, missedChanges bool) {
+// now compares with a creationTimestamp, and clock times how long an address is missing.
+func (r *Record) advance(node *cluster.Node, now, clock time.Time, missedChanges bool) {
 	r.last = candidates{Addresses: r.Addresses, Unknown: missedChanges}
 	if missedChanges {
 		r.CompleteSince = now
@@ -131,13 +133,17 @@ func (r *Record) advance(node *cluster.Node, now time.Time, missedChanges bool) 
 	registeredAgain := r.Node != "" && r.Node != uid
 	r.changed = r.changed || r.Node != uid
 	r.Node = uid
+	if registeredAgain && r.Move != nil {
+		r.Move.NewNode = true
+	}
 	if previous, since := r.Addresses, r.Since; !slices.Equal(current, previous) {
 		r.editPods(func(pod *podRecord) { pod.Next = pod.Next.with(r.Addresses) })
 		r.closeList(now)
 		r.Addresses = current
 		r.Since = now
-		r.noteMove(node, previous, since, registeredAgain)
+		r.noteMove(node, previous, since, registeredAgain, clock)
 	}
+	r.settleMissing(clock)
 }
 
 func (r *Record) noteReboot() {

@@ -66,10 +66,11 @@ func (t *Tracker) updatePresent(nodes cluster.NodeList) (firstErr error) {
 		}
 		outdated := t.table.Outdated(node.Name)
 		moved := len(record.Addresses) > 0 && len(Of(node)) > 0 && !slices.Equal(record.Addresses, Of(node))
-		if moved {
-			t.previous[node.Name] = record.Addresses
+		previous := record.Addresses
+		record.advance(node, t.now, t.clock.Now, outdated)
+		if moved || len(record.left) > 0 {
+			t.previous[node.Name] = previous.With(record.left)
 		}
-		record.advance(node, t.now, outdated)
 		if t.watcher != nil && len(Of(node)) > 0 {
 			t.watcher.SeeNode(node, &record)
 		}
@@ -134,7 +135,7 @@ func (t *Tracker) Record(node string) *Record {
 	return &record
 }
 
-// Previous returns the addresses that the node had in the last run.
+// Previous returns the addresses that the node had in the last run, with those that were only missing then and are lost now.
 func (t *Tracker) Previous(node *cluster.Node) Set {
 	if previous, changed := t.previous[node.Name]; changed {
 		return previous
