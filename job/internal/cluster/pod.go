@@ -28,6 +28,8 @@ type Pod struct {
 	AddressReaders []AddressReader
 	// Waiting is why a container of a pod that is not Ready does not run, such as ImagePullBackOff.
 	Waiting string
+	// Revision is the version of its DaemonSet's or StatefulSet's template that it was made from, if it says so.
+	Revision string
 
 	HostNetwork, Mirror, Skipped, Ready, Terminating, Finished bool
 	// OfDeployment is set if its owner is a ReplicaSet that a Deployment has made.
@@ -77,7 +79,7 @@ func (p *Pod) Workload() string {
 func (p *Pod) Live() bool { return !p.Terminating && !p.Finished }
 
 // ListPods lists the pods of a namespace, or of all. They may lack any field
-// but their labels, their annotations and what [ProjectPod] reads, and visit must not keep one.
+// but their labels, their annotations and what [ProjectPod] and [ReadySince] read, and visit must not keep one.
 func (c *Client) ListPods(ctx context.Context, namespace string, filter Filter, visit func(*corev1.Pod)) error {
 	return List(ctx, c, Pods.In(namespace), filter, func(pod *decode.SlimPod) { visit(&pod.Pod) })
 }
@@ -85,6 +87,19 @@ func (c *Client) ListPods(ctx context.Context, namespace string, filter Filter, 
 // ListPodsWithCommands is [Client.ListPods] for all namespaces, with each container's command, arguments and environment.
 func (c *Client) ListPodsWithCommands(ctx context.Context, filter Filter, visit func(*corev1.Pod)) error {
 	return List(ctx, c, Pods.In(""), filter, func(pod *decode.PodWithCommands) { visit(&pod.Pod) })
+}
+
+// revisionLabels hold what the owner's own object can be compared with. A DaemonSet does not show its hash.
+var revisionLabels = map[string]string{"DaemonSet": "pod-template-generation", "StatefulSet": appsv1.StatefulSetRevisionLabel}
+
+// ReadySince returns when a pod's readiness last changed, by its node's clock, or zero.
+func ReadySince(pod *corev1.Pod) time.Time {
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodReady {
+			return condition.LastTransitionTime.Time
+		}
+	}
+	return time.Time{}
 }
 
 // ProjectPod keeps what the checks need of a Pod.
@@ -106,6 +121,7 @@ func ProjectPod(pod *corev1.Pod) *Pod {
 		small.Owner = Owner{APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name, UID: owner.UID}
 		hash := pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
 		small.OfDeployment = owner.Kind == "ReplicaSet" && hash != "" && strings.HasSuffix(owner.Name, "-"+hash)
+		small.Revision = pod.Labels[revisionLabels[owner.Kind]]
 	}
 	small.IPs = appendIP(nil, pod.Status.PodIP)
 	for _, ip := range pod.Status.PodIPs {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -26,13 +27,7 @@ func TestPodAddresses(t *testing.T) {
 	skip := checktest.Labels{"nodemend.io/skip": "true"}
 	const recreated = "p stale-pod-ip fixed"
 
-	for _, c := range []struct {
-		name   string
-		node   lab.Node
-		pods   []lab.Pod
-		status report.Status
-		want   []string
-	}{
+	cases := []addressCase{
 		{"same address", checktest.NodeAt("n1", "10.0.0.1"), []lab.Pod{stale}, report.StatusClean, nil},
 		{"stale beside healthy", moved, []lab.Pod{stale, checktest.PodAt("healthy", "10.0.0.2")}, report.StatusRepaired, []string{recreated}},
 		{"three owners", moved, []lab.Pod{stale, checktest.PodAt("q", "10.0.0.1"), checktest.PodAt("r", "10.0.0.1")}, report.StatusRepaired, []string{recreated, "q stale-pod-ip fixed", "r stale-pod-ip fixed"}},
@@ -62,21 +57,54 @@ func TestPodAddresses(t *testing.T) {
 		{"skip on its node", node(func(n *lab.Node) { n.Annotations = skip }), []lab.Pod{stale}, report.StatusAttention, []string{"p stale-pod-ip manual skipped"}},
 		{"node unreachable", node(func(n *lab.Node) { n.Ready = corev1.ConditionUnknown }), []lab.Pod{stale}, report.StatusPending, []string{"p stale-pod-ip deferred node-unreachable"}},
 		{"node initializing", node(func(n *lab.Node) { n.Taints = []corev1.Taint{checktest.Uninitialized} }), []lab.Pod{stale}, report.StatusPending, []string{"p stale-pod-ip deferred node-initializing"}},
-	} {
-		t.Run(c.name, func(t *testing.T) {
+	}
+	byStatus := map[report.Status][]addressCase{}
+	for _, c := range cases {
+		byStatus[c.status] = append(byStatus[c.status], c)
+	}
+	for status, cases := range byStatus {
+		t.Run(string(status), func(t *testing.T) {
 			t.Parallel()
-			s := checktest.New(t, c.node)
-			var kept []string
-			for _, pod := range c.pods {
-				s.Add(pod)
-				if !slices.Contains(c.want, pod.Name+" stale-pod-ip fixed") {
-					kept = append(kept, pod.Name)
+			s := checktest.New(t)
+			var want, kept []string
+			for _, c := range cases {
+				kept = append(kept, c.addTo(s)...)
+				for _, finding := range c.want {
+					want = append(want, c.prefix()+finding)
 				}
 			}
-			s.Run().Want(c.status, c.want...).WantExit(job.ExitOK)
-			checktest.WantEqual(t, "pods left", s.LivePods(), kept)
+			s.Run("--max-fixes=100").Want(status, want...).WantExit(job.ExitOK)
+			checktest.WantEqual(t, "pods left", s.LivePods(), slices.Sorted(slices.Values(kept)))
 		})
 	}
+}
+
+// addressCase is a node and its pods. Its name goes before theirs, so that many share a cluster.
+type addressCase struct {
+	name   string
+	node   lab.Node
+	pods   []lab.Pod
+	status report.Status
+	want   []string
+}
+
+func (c addressCase) prefix() string { return strings.ReplaceAll(c.name, " ", "-") + "-" }
+
+func (c addressCase) addTo(s *checktest.Scene) (kept []string) {
+	c.node.Name = c.prefix() + c.node.Name
+	s.Add(c.node)
+	for _, pod := range c.pods {
+		if !slices.Contains(c.want, pod.Name+" stale-pod-ip fixed") {
+			kept = append(kept, c.prefix()+pod.Name)
+		}
+		pod.Name = c.prefix() + pod.Name
+		pod.Node = c.prefix() + pod.Node
+		if pod.Owner.Name != "" {
+			pod.Owner.Name = c.prefix() + pod.Owner.Name
+		}
+		s.Add(pod)
+	}
+	return kept
 }
 
 func TestEvictionCarriesThePodsUID(t *testing.T) {

@@ -126,7 +126,7 @@ func (a *allowance) takeRetry(owner types.UID) bool {
 // One that has just had a slot released needs no turn: its budget has new room.
 func (a *allowance) shareRetries(owners []*limiter) {
 	for _, l := range inTurn(owners, func(owner types.UID) time.Time { return a.retriedAt[owner] }) {
-		isRefused := l.hasWork && !l.view.unread && !l.roll.RefusedSince.IsZero() && l.pdb.lastRelease.IsZero()
+		isRefused := len(l.staleOn) > 0 && !l.view.unread && !l.roll.RefusedSince.IsZero() && l.pdb.lastRelease.IsZero()
 		if isRefused && !a.takeRetry(l.roll.Owner.UID) {
 			l.pdb = l.pdb.withoutTurn(l.expectsRelease())
 		}

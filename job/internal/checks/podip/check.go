@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nodemend/nodemend/job/internal/address"
 	"github.com/nodemend/nodemend/job/internal/check"
@@ -72,8 +73,8 @@ type podCheck struct {
 	isStale   map[types.UID]bool
 	limiters  map[types.UID]*limiter   // by owner
 	workloads map[string]*workloadPods // by the name of their entry
-	// outdated are the owners whose shard has lost an eviction, which may have been theirs.
-	outdated []string
+	// hasOrder is set if some entry has "after".
+	hasOrder bool
 	// nextPoll is the earliest time to look for replacements again.
 	nextPoll time.Time
 }
@@ -123,37 +124,32 @@ func (c *podCheck) Observe(ctx context.Context) (err error) {
 	return c.observeOwners(ctx, limiters)
 }
 
-// openLimiters makes one for each owner that has a stale pod, or has or may have pods out.
+// openLimiters makes one for each owner that has a stale pod, has pods out, or shares a limit.
 func (c *podCheck) openLimiters() []*limiter {
 	for _, r := range c.rolls.All() {
 		c.limiters[r.Owner.UID] = newLimiter(c, r)
 	}
+	c.groupByEntry()
+	c.groupByDeployment()
+	limits := sets.New[limit]()
 	for _, stale := range c.stale {
 		if _, held := holdReason(stale); !held {
-			c.limiterOf(stale.pod).hasWork = true
+			c.limiterOf(stale.pod).staleOn[stale.pod.Node]++
+			limits.Insert(c.limitsOf(stale)...)
 		}
 	}
-	c.noteLostSlots()
+	for _, l := range ownersCountedBy(limits) {
+		l.isCounted = true
+	}
 	for _, pod := range c.listed.pods {
-		if l := c.limiters[pod.Owner.UID]; l != nil && pod.Live() {
-			l.listed = append(l.listed, pod)
+		if l := c.limiters[pod.Owner.UID]; l != nil && !pod.Finished {
 			l.roll.OffHost = l.roll.OffHost || !pod.HostNetwork
+			if pod.Live() {
+				l.listed = append(l.listed, pod)
+			}
 		}
 	}
-	for _, l := range c.limiters {
-		l.health = c.healthOf(l.listed)
-	}
-	c.groupByEntry()
 	return c.sortedLimiters()
-}
-
-func (c *podCheck) noteLostSlots() {
-	for _, pod := range c.listed.pods {
-		if owner := string(pod.Owner.UID); owner != "" && c.rolls.Outdated(owner) {
-			c.limiterOf(pod).roll.SlotsLost = true
-			c.outdated = append(c.outdated, owner)
-		}
-	}
 }
 
 // Record stores each owner's slots and progress.
@@ -172,13 +168,8 @@ func (c *podCheck) Record() {
 		if !l.hasFix && !l.view.unread && !c.scope.IsPartial() {
 			l.roll.RefusedSince = time.Time{}
 		}
+		l.forgetWhatIsOver()
 		_ = l.save() // if it cannot be saved, no slot can, and nothing is evicted
-	}
-	// Each owner of an old shard carries the mark by now, so the shard can count as current.
-	for _, owner := range c.outdated {
-		if c.rolls.Outdated(owner) {
-			c.rolls.CountChange(owner)
-		}
 	}
 }
 

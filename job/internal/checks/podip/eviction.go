@@ -38,7 +38,7 @@ func newEviction(l *limiter, stale *judgedPod, finding report.Finding) *check.Fi
 	e.fix = &check.Fix{
 		Object:   pod.Ref(),
 		Findings: []report.Finding{finding},
-		Flapping: check.FlapKeys{Object: string(pod.Owner.UID) + "/" + pod.Node, Keys: []string{"pod"}},
+		Flapping: check.FlapKeys{Object: string(pod.Owner.UID) + "/" + pod.Node, Keys: l.flapKeys(*stale)},
 		Action:   "StaleAddress",
 		Urgent:   !pod.Ready, // removing it costs its owner nothing
 		Pacer:    pacer{l.check},
@@ -46,6 +46,25 @@ func newEviction(l *limiter, stale *judgedPod, finding report.Finding) *check.Fi
 		Step:     e,
 	}
 	return e.fix
+}
+
+// flapKeys count one eviction for each move, however many of the owner's pods the node has.
+func (l *limiter) flapKeys(stale judgedPod) []string {
+	if l.roll.Begun[stale.pod.Node].SameAs(address.Of(stale.node)) {
+		return nil
+	}
+	return []string{"pod"}
+}
+
+func (l *limiter) noteBegun(stale judgedPod) {
+	node := stale.pod.Node
+	if l.staleOn[node] < 2 || len(l.roll.Begun) >= maxSlots {
+		return
+	}
+	if l.roll.Begun == nil {
+		l.roll.Begun = map[string]address.Set{}
+	}
+	l.roll.Begun[node] = address.Of(stale.node)
 }
 
 func evictionOf(fix *check.Fix) *eviction { return fix.Step.(*eviction) }
@@ -150,16 +169,18 @@ func (e *eviction) confirm(ctx context.Context) (result check.Result, confirmed 
 
 // isStillOut is false for a pod that did not have to wait for a slot, and has recovered since.
 func (e *eviction) isStillOut(pod *cluster.Pod) bool {
-	if e.reusesSlot || sharesLimit(e.stale.choice.Entry) && !e.stale.pod.Ready {
-		return !pod.Ready
+	if e.reusesSlot || !e.stale.pod.Ready {
+		skippedQueue := e.stale.pod.Down && e.limiter.roll.isDaemonSet()
+		return !pod.Ready && (pod.Down || !skippedQueue)
 	}
-	return pod.Down || !e.stale.pod.Down || !e.limiter.roll.isDaemonSet()
+	return true
 }
 
-// confirmReturn reads the owner again, if anything could keep it from replacing the pod.
+// confirmReturn reads the owner again, if anything could keep it from replacing the pod with its like.
 func (e *eviction) confirmReturn(ctx context.Context, stale judgedPod) (result check.Result, confirmed bool) {
 	l := e.limiter
-	if len(stale.node.Taints) == 0 && !stale.node.Unschedulable && !l.view.ordered && !l.ofEarlierPass {
+	updatedByHand := l.view.workload != nil && l.view.workload.revisions.byHand()
+	if len(stale.node.Taints) == 0 && !updatedByHand && !stale.node.Unschedulable && !l.view.ordered && !l.ofEarlierPass {
 		return check.Result{}, true
 	}
 	view, err := readOwner(ctx, l.check.client, l.roll)
@@ -168,6 +189,9 @@ func (e *eviction) confirmReturn(ctx context.Context, stale judgedPod) (result c
 	}
 	if err != nil {
 		return check.ReadFailure(err), false
+	}
+	if verdict, held := view.revisionHold(stale.pod); held {
+		return check.Result{Verdict: verdict}, false
 	}
 	if lower := view.lowerPodInTheWay(stale.pod); lower != "" {
 		return check.Result{Verdict: waitsForLowerPod(l.roll.Owner, lower)}, false
@@ -191,6 +215,8 @@ func (e *eviction) Finish(result check.Result) *check.Plan {
 	case result.Applied():
 		l.check.journal.Add(e.stale.pod.Node, e.event())
 		l.roll.RefusedSince = time.Time{}
+		e.fix.Flapping.Keys = l.flapKeys(*e.stale)
+		l.noteBegun(*e.stale)
 		if e.reusesSlot {
 			l.renewSlot(*e.stale)
 		}

@@ -2,6 +2,7 @@ package podip
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -29,10 +30,15 @@ const (
 type limiter struct {
 	check *podCheck
 	roll  roll
-	// hasWork is set if the owner has a stale pod that could be evicted, and hasFix if the ledger allows that too.
-	hasWork, hasFix bool
-	// sharesLimit is set if an entry's maxUnavailable counts its pods.
-	sharesLimit bool
+	// staleOn counts, by node, the stale pods that could be evicted. hasFix is set if the owner and the ledger allow that for one.
+	staleOn map[string]int
+	hasFix  bool
+	// peers share its limit: itself, and the other ReplicaSets of its Deployment.
+	peers []*limiter
+	// isCounted is set if some eviction depends on its pods, and matched if its entry has one of them in the run's list.
+	isCounted, matched bool
+	// unseen is set if the latest list of its pods failed.
+	unseen bool
 	// listed are the owner's live pods in the run's list.
 	listed []*cluster.Pod
 
@@ -53,10 +59,25 @@ type limiter struct {
 }
 
 func newLimiter(c *podCheck, r roll) *limiter {
-	return &limiter{check: c, roll: r, unanswered: map[types.UID]bool{}, stale: map[types.UID]bool{}}
+	l := &limiter{check: c, roll: r, unanswered: map[types.UID]bool{}, stale: map[types.UID]bool{}, staleOn: map[string]int{}}
+	l.peers = []*limiter{l}
+	return l
 }
 
-func (l *limiter) needsView() bool { return l.hasWork || l.roll.inProgress() }
+func (l *limiter) needsView() bool { return l.isCounted || l.roll.inProgress() || l.hasLeftEntry() }
+
+func (l *limiter) hasLeftEntry() bool { return l.check.workloads[l.roll.Entry] != nil && !l.matched }
+
+// forgetWhatIsOver drops an entry of which the owner wants no pod, and the moves that it has no stale pod of.
+func (l *limiter) forgetWhatIsOver() {
+	lacksAllPods := len(l.view.pods) == 0 && (l.view.outdated || l.expected() > 0)
+	if l.hasLeftEntry() && !lacksAllPods {
+		l.roll.Entry = ""
+	}
+	maps.DeleteFunc(l.roll.Begun, func(node string, _ address.Set) bool {
+		return l.staleOn[node] == 0 && (l.check.scope.IncludesName(node) || l.check.nodes.Find(node) == nil)
+	})
+}
 
 func (c *podCheck) needsViewOf(owner types.UID) bool {
 	l := c.limiters[owner]
@@ -78,30 +99,13 @@ func (l *limiter) update(view ownerView) {
 	l.roll, l.replacements = releaseSlots(l.roll, view, l.check.nodes, l.check.addresses.Previous)
 	l.roll.Progress.Healed += healedBetween(before, l.roll, view)
 	l.pdb = l.pdb.afterView(len(l.roll.Slots) < len(before.Slots), l.check.client.Clock.Now())
-
-	l.health = l.check.healthOf(view.pods)
-	evicted := 0
-	for _, s := range l.roll.Slots {
-		if !view.has(s.Pod) {
-			evicted++
-			l.health.noteEviction(s.Node)
-		}
-	}
-	l.health.notReady = max(0, view.notReady()-evicted)
-}
-
-// lostSlots counts the pods that are out, if the ledger has lost their slots.
-func (l *limiter) lostSlots() int {
-	if l.roll.SlotsLost {
-		return l.health.notReady
-	}
-	return 0
+	l.health = l.assess()
 }
 
 func (l *limiter) save() error {
 	name := string(l.roll.Owner.UID)
 	l.updateProgress()
-	if !l.roll.inProgress() && l.roll.RefusedSince.IsZero() && l.roll.Progress.Healed == 0 {
+	if l.roll.isIdle() {
 		l.check.rolls.Delete(name)
 		return nil
 	}
@@ -124,7 +128,7 @@ func (l *limiter) takeSlot(stale judgedPod) error {
 		l.returnSlot(stale.pod)
 		return err
 	}
-	l.check.rolls.CountChange(string(l.roll.Owner.UID))
+	l.check.ledger.NoteSavedCounts() // an old copy of a shard must not repeat the move that this acts on
 	return nil
 }
 
@@ -155,32 +159,30 @@ func ownerLimit(ordered bool, entry *policy.Workload, maxUnavailable config.Shar
 }
 
 func (l *limiter) limit(stale judgedPod) int {
-	return ownerLimit(l.view.ordered, stale.choice.Entry, l.check.options.MaxUnavailable, len(l.listed))
+	podCount := 0
+	for _, peer := range l.peers {
+		podCount += len(peer.listed)
+	}
+	return ownerLimit(l.view.ordered, stale.choice.Entry, l.check.options.MaxUnavailable, podCount)
 }
 
 func (l *limiter) allows(e *eviction, starting int) bool {
-	stale := *e.stale
-	pod := stale.pod
-	taken := len(l.roll.Slots) + starting
+	pod := e.stale.pod
 	switch {
 	case l.pdb.blocks(l.expectsRelease()), l.view.lowerPodInTheWay(pod) != "":
 		return false
 	case l.replacements.starting[pod.UID]:
 		return true // it has a slot
 	case l.roll.isDaemonSet() && pod.Down:
-		return taken < maxSlots // it is out already
-	case !pod.Down:
-		taken += l.lostSlots()
+		return len(l.roll.Slots)+starting < maxSlots // it is out already
 	}
-	return taken < l.limit(stale)
+	return tallyOf(l.peers).leavesRoom(pod, starting, l.limit(*e.stale))
 }
 
-func (l *limiter) awaited() []*limiter {
-	if l.pdb.canProgress(l.expectsRelease()) {
-		return []*limiter{l}
-	}
-	return nil
-}
+func (l *limiter) counted() []*limiter { return l.peers }
+
+// canProgress reports whether waiting for this owner could let more evictions start.
+func (l *limiter) canProgress() bool { return l.pdb.canProgress(l.expectsRelease()) }
 
 // expectsRelease reports whether some slot can be released soon.
 func (l *limiter) expectsRelease() bool {
@@ -200,11 +202,7 @@ func (l *limiter) verdict(e *eviction) check.Verdict {
 	if lower := l.view.lowerPodInTheWay(stale.pod); lower != "" {
 		return waitsForLowerPod(owner, lower)
 	}
-	detail := fmt.Sprintf("%s %s may have %d of its pods out at a time", owner.Kind, owner.Name, l.limit(stale))
-	if l.lostSlots() > 0 {
-		detail += ", and the ledger has lost its evictions, so each pod that is not Ready counts"
-	}
-	return check.Deferred(report.ReasonMaxUnavailable, detail)
+	return check.Deferred(report.ReasonMaxUnavailable, tallyOf(l.peers).describe(owner.Kind+" "+owner.Name, l.limit(stale)))
 }
 
 // refused notes a refusal, and reports whether the pod gets another try in this run.
@@ -223,7 +221,7 @@ func (l *limiter) pdbVerdict() check.Verdict {
 	return l.pdb.verdict(l.roll.RefusedSince, l.check.now())
 }
 
-func (l *limiter) isLate(s slot) bool { return l.check.now().Sub(s.At) > lateAfter }
+func (l *limiter) isLate(s slot) bool { return l.check.now().Sub(s.At) > lateAfter+l.view.minReady() }
 
 func (l *limiter) lateSlot() *slot {
 	if i := slices.IndexFunc(l.roll.Slots, l.isLate); i >= 0 {

@@ -3,6 +3,8 @@ package podip
 import (
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -18,6 +20,7 @@ import (
 	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/parallel"
 	"github.com/nodemend/nodemend/job/internal/pods"
+	"github.com/nodemend/nodemend/job/internal/policy"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -28,6 +31,7 @@ const (
 	finishes           ending = "finishes"
 	paused             ending = "is paused"
 	otherSelector      ending = "lists only the replicas"
+	failsToSave        ending = "cannot save, but releases the Lease"
 	killedBeforeSave   ending = "is killed before it saves"
 	killedBeforeWrites ending = "is killed before its evictions"
 	killedAfterWrites  ending = "is killed after its evictions"
@@ -37,7 +41,9 @@ const (
 type timeline struct {
 	*testing.T
 	*world
-	limit  int
+	limit int
+	// onMove, if set, has one entry, which gives every pod restart: on-move.
+	onMove *policy.Set
 	shards []*corev1.ConfigMap
 	backup []*corev1.ConfigMap
 	counts ledger.Counts
@@ -55,7 +61,7 @@ func (h *timeline) fail(format string, args ...any) {
 func (h *timeline) newCheck(l *ledger.Ledger, how ending) *podCheck {
 	handle := check.Handle{
 		Client: &cluster.Client{}, Scope: check.NewScope(nil, check.NodeFilter{}),
-		Ledger: l, Stamps: maps.Clone(h.stamps), Addresses: address.NewTracker(l, h.now, ledger.Clock{Now: h.now, Previous: h.now}),
+		Policy: h.onMove, Ledger: l, Stamps: maps.Clone(h.stamps), Addresses: address.NewTracker(l, h.now, ledger.Clock{Now: h.now, Previous: h.now}),
 	}
 	handle.Client.Clock = parallel.SystemClock{}
 	options := Options{MaxUnavailable: config.Share{Amount: h.limit}}
@@ -67,27 +73,48 @@ func (h *timeline) newCheck(l *ledger.Ledger, how ending) *podCheck {
 	c := newCheck(handle, options, newAllowance(handle.Client.Clock))
 	c.now = func() time.Time { return h.now.Add(h.dateOffset) }
 	c.nodes = h.listNodes()
+	choice := pods.Choice{Selected: true}
+	if h.onMove != nil {
+		choice.Entry = h.onMove.Workloads()[0]
+	}
 	for _, pod := range listed {
-		c.listed.add(pod, pods.Choice{Selected: true})
+		c.listed.add(pod, choice)
 	}
 	c.watchAddresses()
 	return c
 }
 
-func (h *timeline) run(how ending) check.Plan {
-	h.tell("a run %s", how)
+func (h *timeline) readLedger(counts ledger.Counts) *ledger.Ledger {
 	l := ledger.Empty("nodemend")
 	for _, shard := range h.shards {
 		l.Load(shard)
 	}
-	counts := maps.Clone(h.counts)
 	l.UseCounts(counts)
+	return l
+}
+
+func (h *timeline) viewOf(owner cluster.Owner) ownerView {
+	view := ownerView{wanted: new(len(h.nodes))}
+	for _, pod := range h.listPods(owner) {
+		if pod.Terminating {
+			view.terminating = append(view.terminating, pod)
+		} else {
+			view.pods = append(view.pods, pod)
+		}
+	}
+	view.selected = view.pods
+	return view
+}
+
+func (h *timeline) run(how ending) check.Plan {
+	h.tell("a run %s", how)
+	counts := maps.Clone(h.counts)
+	l := h.readLedger(counts)
 	save := func() {
 		h.shards = l.ConfigMaps()
 		h.counts = maps.Clone(counts)
-		for _, node := range h.nodes {
-			node.unseenMove = false
-		}
+		h.readLedger(h.counts) // the notes follow the saved shards
+		h.noteStored()
 	}
 
 	c := h.newCheck(l, how)
@@ -97,8 +124,7 @@ func (h *timeline) run(how ending) check.Plan {
 	thaw := l.Freeze()
 	c.findStalePods()
 	for _, limiter := range c.openLimiters() {
-		pods := h.listPods(limiter.roll.Owner)
-		limiter.resume(ownerView{wanted: new(len(h.nodes)), pods: pods, selected: pods})
+		limiter.resume(h.viewOf(limiter.roll.Owner))
 	}
 	thaw()
 	c.Record()
@@ -114,6 +140,10 @@ func (h *timeline) run(how ending) check.Plan {
 		if err := fix.Step.Prepare(); err != nil {
 			h.fail("%v", err)
 		}
+	}
+	if how == failsToSave {
+		h.counts = counts
+		return p
 	}
 	if how == killedBeforeSave {
 		return p
@@ -141,12 +171,13 @@ func (h *timeline) run(how ending) check.Plan {
 func (h *timeline) evict(fix *check.Fix) {
 	s := h.seats[slices.IndexFunc(h.seats, func(s *seat) bool { return s.pod != nil && s.pod.uid == fix.Object.UID })]
 	h.tell("%s is evicted: %s", s.pod.uid, fix.Findings[0].Message)
-	if !s.isStale() {
+	asked := h.onMove != nil && !s.pod.created.After(s.node.askedUntil)
+	if !s.isStale() && !asked {
 		h.fail("%s was healthy", s.pod.uid)
 	}
 	out := 0
 	for _, other := range h.seats {
-		if other.owner == s.owner && other.out {
+		if other.owner == s.owner && other.isOut() {
 			out++
 		}
 	}
@@ -155,7 +186,6 @@ func (h *timeline) evict(fix *check.Fix) {
 	}
 	h.evictions[fix.Findings[0].Code]++
 	s.pod = nil
-	s.out = true
 }
 
 // replaceShard puts back the backup of one shard, or deletes it if the backup lacks it.
@@ -189,13 +219,14 @@ func (h *timeline) somethingHappens() {
 		func() { h.restartKubelet(node) },
 		func() { h.reboot(node) },
 		func() { h.crash(s) },
+		func() { pick(h.random, func() { h.register(node) }, func() { h.terminate(s) })() },
 		func() { h.createPods(); h.step(s) },
 		func() { h.createPods(); h.step(s); h.step(s) },
 		h.catchUp,
 		func() { h.run(finishes) },
 		func() { h.run(finishes) },
 		func() {
-			h.run(pick(h.random, paused, otherSelector, killedBeforeSave, killedBeforeWrites, killedAfterWrites))
+			h.run(pick(h.random, paused, otherSelector, failsToSave, killedBeforeSave, killedBeforeWrites, killedAfterWrites))
 		},
 		func() {
 			pick(h.random,
@@ -245,13 +276,31 @@ func (h *timeline) wantEveryStalePodNamed() (warned int) {
 	return warned
 }
 
+func onMovePolicy(t *testing.T) *policy.Set {
+	t.Helper()
+	const text = `{apiVersion: nodemend.io/v1, kind: Policy, metadata: {name: pods}, workloads: [{name: all, namespace: default, selector: "*", restart: on-move}]}`
+	path := filepath.Join(t.TempDir(), "policy.yaml")
+	if err := os.WriteFile(path, []byte("---\n"+text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	policies, err := policy.Load(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return policies
+}
+
 func TestRandomHistoriesEvictOnlyStalePodsWithinTheLimitAndMissNone(t *testing.T) {
 	t.Parallel()
 	const histories, events = 2000, 30
 	evictions := map[report.Code]int{}
 	warned := 0
+	onMove := onMovePolicy(t)
 	for seed := range uint64(histories) {
 		h := &timeline{T: t, world: newWorld(seed), limit: 1 + int(seed%2), counts: ledger.Counts{}, stamps: ledger.Stamps{}, evictions: evictions}
+		if seed%5 == 0 {
+			h.onMove = onMove
+		}
 		h.tell("seed %d", seed)
 		h.run(finishes)
 		h.backup = h.shards
@@ -262,7 +311,7 @@ func TestRandomHistoriesEvictOnlyStalePodsWithinTheLimitAndMissNone(t *testing.T
 	}
 	t.Logf("evictions: %v; pods left with a warning: %d", evictions, warned)
 	// Warning of everything and evicting nothing would pass all of the above.
-	if evictions[report.CodeStalePodEnv] < histories/2 || warned == 0 || warned > 2*histories {
+	if evictions[report.CodeStalePodEnv] < histories/2 || evictions[report.CodeRestartOnMove] == 0 || warned == 0 || warned > 2*histories {
 		t.Errorf("evictions: %v; pods left with a warning: %d", evictions, warned)
 	}
 }

@@ -34,6 +34,13 @@ type modelNode struct {
 	clock     time.Duration
 	// unseenMove is set until a run has stored the node's present addresses.
 	unseenMove bool
+	// created is when its Node registered, and registrations counts those.
+	created       time.Time
+	registrations int
+	// isNew is set from a registration until a run has stored it.
+	isNew bool
+	// askedUntil is the creation time of the last pod that restart: on-move may take.
+	askedUntil time.Time
 }
 
 type seat struct {
@@ -43,16 +50,15 @@ type seat struct {
 	// initReads and mainReads say which containers read it.
 	initReads, mainReads bool
 	pod                  *modelPod
-	// out is set from an eviction until a replacement is Ready.
-	out bool
 }
 
 type modelPod struct {
-	uid        types.UID
-	created    time.Time
-	ips        []netip.Addr
-	init, main modelContainer
-	ready      bool
+	uid         types.UID
+	created     time.Time
+	ips         []netip.Addr
+	init, main  modelContainer
+	ready       bool
+	terminating bool
 	// beforeReboot is set from a reboot until the containers start again. The API shows the old ones till then.
 	beforeReboot []netip.Addr
 	shownStopped bool
@@ -154,6 +160,48 @@ func (w *world) reboot(node *modelNode) {
 	w.move(node)
 }
 
+// register deletes the Node and makes it again, often with another address. Some of its pods outlive that.
+func (w *world) register(node *modelNode) {
+	if node.unseenMove {
+		return
+	}
+	w.tell("%s registers again", node.name)
+	node.created = w.now
+	node.registrations++
+	w.move(node)
+	node.unseenMove = true
+	node.isNew = true
+	for _, s := range w.seatsOn(node) {
+		if w.random.IntN(2) == 0 {
+			s.pod = nil
+		}
+	}
+	w.createPods()
+}
+
+// noteStored follows a run that has saved what it saw.
+func (w *world) noteStored() {
+	for _, node := range w.nodes {
+		switch beforeNode := node.created.Add(-time.Nanosecond); {
+		case node.isNew && beforeNode.After(node.askedUntil):
+			node.askedUntil = beforeNode
+		case node.unseenMove && !node.isNew:
+			node.askedUntil = w.now
+		}
+		node.unseenMove = false
+		node.isNew = false
+	}
+}
+
+func (w *world) terminate(s *seat) {
+	if s.pod != nil {
+		w.tell("someone deletes %s", s.pod.uid)
+		s.pod.terminating = true
+	}
+}
+
+func (s *seat) isOut() bool { return s.pod == nil || s.pod.terminating || !s.pod.ready }
+
 func (w *world) seatsOn(node *modelNode) []*seat {
 	return slices.DeleteFunc(slices.Clone(w.seats), func(s *seat) bool { return s.node != node || s.pod == nil })
 }
@@ -171,7 +219,7 @@ func (w *world) restartKubelet(node *modelNode) {
 
 func (w *world) createPods() {
 	for _, s := range w.seats {
-		if s.pod == nil {
+		if s.pod == nil || s.pod.terminating {
 			w.serial++
 			s.pod = &modelPod{uid: types.UID(fmt.Sprint(s.owner.Name, "-", w.serial)), created: w.now}
 			w.tell("%s is created on %s", s.pod.uid, s.node.name)
@@ -208,7 +256,6 @@ func (w *world) step(s *seat) {
 		pod.main = w.start(s, pod.ips)
 	default:
 		pod.ready = true
-		s.out = false
 	}
 }
 
@@ -242,7 +289,10 @@ func (s *seat) isStale() bool {
 
 func (w *world) listNodes() (nodes cluster.NodeList) {
 	for _, n := range w.nodes {
-		nodes = append(nodes, &cluster.Node{Name: n.name, BootID: fmt.Sprint("boot-", n.boot), InternalIPs: n.addresses, Ready: corev1.ConditionTrue})
+		nodes = append(nodes, &cluster.Node{
+			Name: n.name, UID: types.UID(fmt.Sprint(n.name, "-", n.registrations)), Created: n.created,
+			BootID: fmt.Sprint("boot-", n.boot), InternalIPs: n.addresses, Ready: corev1.ConditionTrue,
+		})
 	}
 	return nodes
 }
@@ -263,6 +313,9 @@ func (s *seat) object() *corev1.Pod {
 		Namespace: "default", Name: string(p.uid), UID: p.uid, CreationTimestamp: metav1.NewTime(p.created),
 		OwnerReferences: []metav1.OwnerReference{{APIVersion: s.owner.APIVersion, Kind: s.owner.Kind, Name: s.owner.Name, UID: s.owner.UID, Controller: new(true)}},
 	}}
+	if p.terminating {
+		pod.DeletionTimestamp = &pod.CreationTimestamp
+	}
 	env := []corev1.EnvVar{{Name: "IP", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: s.field}}}}
 	pod.Spec = corev1.PodSpec{
 		NodeName: s.node.name, HostNetwork: true,

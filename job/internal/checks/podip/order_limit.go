@@ -8,7 +8,7 @@ import (
 )
 
 // orderLimit is an entry's "after". A pod is evicted only once the entries that come first
-// have, on its node, no pod that is stale, evicted or not Ready. Other nodes play no part.
+// have, on its node, no pod that is stale, missing, terminating or not Ready. Other nodes play no part.
 type orderLimit struct{ first []*workloadPods }
 
 // obstacle says what is still wrong on the node, or nothing.
@@ -18,6 +18,9 @@ func (o *orderLimit) obstacle(node string) (entry, fault string) {
 			return w.entry.Name, fault
 		}
 		for _, l := range w.owners {
+			if l.unseen {
+				return w.entry.Name, "pods could not be listed"
+			}
 			if fault := l.health.unhealed[node]; fault != "" {
 				return w.entry.Name, fault
 			}
@@ -31,9 +34,9 @@ func (o *orderLimit) allows(e *eviction, _ int) bool {
 	return fault == ""
 }
 
-func (o *orderLimit) awaited() (owners []*limiter) {
+func (o *orderLimit) counted() (owners []*limiter) {
 	for _, w := range o.first {
-		owners = append(owners, w.awaited()...)
+		owners = append(owners, w.owners...)
 	}
 	return owners
 }

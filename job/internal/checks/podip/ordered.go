@@ -14,12 +14,8 @@ import (
 // lowerPodInTheWay names a pod that would keep an OrderedReady StatefulSet from
 // making this one again: one with a lower ordinal that is absent or not Ready.
 func (v ownerView) lowerPodInTheWay(pod *cluster.Pod) string {
-	if !v.ordered {
-		return ""
-	}
-	prefix := pod.Owner.Name + "-"
-	ordinal, err := strconv.Atoi(strings.TrimPrefix(pod.Name, prefix))
-	if err != nil {
+	ordinal, numbered := ordinalOf(pod)
+	if !v.ordered || !numbered {
 		return ""
 	}
 	first := 0
@@ -27,12 +23,17 @@ func (v ownerView) lowerPodInTheWay(pod *cluster.Pod) string {
 		first = v.workload.firstOrdinal
 	}
 	for lower := first; lower < ordinal; lower++ {
-		name := prefix + strconv.Itoa(lower)
+		name := pod.Owner.Name + "-" + strconv.Itoa(lower)
 		if !slices.ContainsFunc(v.pods, func(other *cluster.Pod) bool { return other.Name == name && other.Ready }) {
 			return name
 		}
 	}
 	return ""
+}
+
+func ordinalOf(pod *cluster.Pod) (ordinal int, numbered bool) {
+	ordinal, err := strconv.Atoi(strings.TrimPrefix(pod.Name, pod.Owner.Name+"-"))
+	return ordinal, err == nil
 }
 
 func waitsForLowerPod(owner cluster.Owner, lower string) check.Verdict {

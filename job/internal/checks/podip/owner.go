@@ -3,6 +3,7 @@ package podip
 import (
 	"context"
 	"slices"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -34,13 +35,17 @@ type ownerView struct {
 	gone, forbidden bool
 	// wanted is how many pods the owner would have if all were well, or nil if that is unknown.
 	wanted *int
+	// statusLags is set if wanted is from a status that is older than the spec.
+	statusLags bool
 	// ordered is set for a StatefulSet that makes no pod above one that is not Ready.
 	ordered bool
 	// outdated is set if all the above is from an earlier read, and unread too if there was none.
 	outdated, unread bool
 
-	// pods are the owner's live pods.
+	// pods are the owner's live pods. Here a pod is Ready only once it has been so for minReadySeconds.
 	pods []*cluster.Pod
+	// terminating are those that have yet to end.
+	terminating []*cluster.Pod
 	// selected are those that this run selects, and so those that an earlier list would have shown.
 	selected []*cluster.Pod
 }
@@ -49,27 +54,16 @@ func (v ownerView) has(uid types.UID) bool {
 	return slices.ContainsFunc(v.pods, func(pod *cluster.Pod) bool { return pod.UID == uid })
 }
 
-// notReady counts the pods that the owner lacks or that are not Ready, for whatever reason.
-func (v ownerView) notReady() int {
-	count := len(v.pods)
-	switch {
-	case v.wanted == nil:
-	case v.outdated:
-		count = max(count, *v.wanted)
-	default:
-		count = *v.wanted
+func (v ownerView) minReady() time.Duration {
+	if v.workload == nil {
+		return 0
 	}
-	for _, pod := range v.pods {
-		if pod.Ready {
-			count--
-		}
-	}
-	return max(0, count)
+	return v.workload.minReady
 }
 
 // surelyWanted is wanted, if that is new enough to free a slot.
 func (v ownerView) surelyWanted() *int {
-	if v.outdated {
+	if v.outdated || v.statusLags {
 		return nil
 	}
 	return v.wanted
@@ -92,5 +86,6 @@ func readOwner(ctx context.Context, client *cluster.Client, r roll) (ownerView, 
 		return ownerView{}, err
 	}
 	ordered := isStatefulSet && object.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
-	return ownerView{workload: object.workload(r.Owner.Kind), wanted: object.wanted(r.Owner.Kind), ordered: ordered}, nil
+	lags := r.isDaemonSet() && object.statusLags()
+	return ownerView{workload: object.workload(r.Owner.Kind), wanted: object.wanted(r.Owner.Kind), statusLags: lags, ordered: ordered}, nil
 }

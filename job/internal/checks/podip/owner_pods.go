@@ -76,8 +76,15 @@ func (p podList) read(ctx context.Context, c *podCheck) (map[types.UID]*ownerVie
 		pod := cluster.ProjectPod(object)
 		view := views[pod.Owner.UID]
 		// An owner reference does not reach into another namespace.
-		if view == nil || !pod.Live() || pod.Namespace != namespaces[pod.Owner.UID] {
+		if view == nil || pod.Finished || pod.Namespace != namespaces[pod.Owner.UID] {
 			return
+		}
+		if pod.Terminating {
+			view.terminating = append(view.terminating, pod)
+			return
+		}
+		if wait := view.minReady(); wait > 0 && c.now().Sub(cluster.ReadySince(object)) < wait {
+			pod.Ready = false
 		}
 		// Few pods change between two looks, and a copy of the others would double their memory.
 		if earlier := known[pod.UID]; reflect.DeepEqual(earlier, pod) {
@@ -96,13 +103,13 @@ func (p podList) read(ctx context.Context, c *podCheck) (map[types.UID]*ownerVie
 // show reads the list and, if it came whole, gives each owner its view.
 func (p podList) show(ctx context.Context, c *podCheck, see func(*limiter, ownerView)) error {
 	views, err := p.read(ctx, c)
-	if err != nil {
-		return err
-	}
 	for _, l := range p.owners {
-		see(l, *views[l.roll.Owner.UID])
+		l.unseen = err != nil
+		if err == nil {
+			see(l, *views[l.roll.Owner.UID])
+		}
 	}
-	return nil
+	return err
 }
 
 // withPods adds the pods of one owner to its view.

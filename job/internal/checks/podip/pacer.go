@@ -22,8 +22,8 @@ type limit interface {
 	// allows reports whether the eviction may start, beside that many which are allowed and not prepared yet.
 	allows(e *eviction, starting int) bool
 	verdict(e *eviction) check.Verdict
-	// awaited are the owners whose replacements may soon be Ready, and let it allow more.
-	awaited() []*limiter
+	// counted are the owners whose pods it goes by.
+	counted() []*limiter
 }
 
 // pacer is the [check.Pacer] of all the evictions of a pass.
@@ -38,6 +38,11 @@ func (pacer) Admit(ordered []*check.Fix) (admitted []*check.Fix) {
 		}
 		for _, l := range e.limits {
 			starting[l]++
+		}
+		for _, peer := range e.limiter.peers {
+			if peer != e.limiter {
+				starting[peer]++
+			}
 		}
 		admitted = append(admitted, fix)
 	}
@@ -55,7 +60,9 @@ func (pacer) Verdict(fix *check.Fix) check.Verdict {
 	return e.limits[len(e.limits)-1].verdict(e)
 }
 
-func (pacer) Awaits(waiting []*check.Fix) bool { return len(awaitedOwners(waiting)) > 0 }
+func (pacer) Awaits(waiting []*check.Fix) bool {
+	return slices.ContainsFunc(countedOwners(waiting), (*limiter).canProgress)
+}
 
 func (p pacer) Refresh(ctx context.Context, waiting []*check.Fix, idle bool) error {
 	c := p.check
@@ -68,20 +75,25 @@ func (p pacer) Refresh(ctx context.Context, waiting []*check.Fix, idle bool) err
 		return ctx.Err()
 	}
 	start := clock.Now()
-	err := c.refresh(ctx, awaitedOwners(waiting))
+	// A replacement may free a slot just as another pod fails, so all that count are read together.
+	err := c.refresh(ctx, countedOwners(waiting))
 	// Resting as long as the reads took keeps a large one from saturating the server.
 	c.nextPoll = clock.Now().Add(max(pollInterval, clock.Now().Sub(start)))
 	return err
 }
 
-func awaitedOwners(waiting []*check.Fix) []*limiter {
+func countedOwners(waiting []*check.Fix) []*limiter {
 	limits := sets.New[limit]()
 	for _, fix := range waiting {
 		limits.Insert(evictionOf(fix).limits...)
 	}
+	return ownersCountedBy(limits)
+}
+
+func ownersCountedBy(limits sets.Set[limit]) []*limiter {
 	owners := sets.New[*limiter]()
 	for l := range limits {
-		owners.Insert(l.awaited()...)
+		owners.Insert(l.counted()...)
 	}
 	return owners.UnsortedList()
 }

@@ -1,6 +1,7 @@
 package podip_test
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -52,6 +53,25 @@ func eachKind(t *testing.T, replicas int32, test func(*testing.T, lab.Owner)) {
 	}
 }
 
+// newSceneOfEachKind has the owners daemon, replica and stateful, each with a stale pod on every node.
+func newSceneOfEachKind(t *testing.T, nodes int32) *checktest.Scene {
+	t.Helper()
+	s := checktest.New(t, checktest.Renumbered(lab.DaemonSet("daemon"), int(nodes))...)
+	s.Add(checktest.StalePods(lab.ReplicaSet("replica", nodes), int(nodes))...)
+	s.Add(checktest.StalePods(lab.StatefulSet("stateful", nodes), int(nodes))...)
+	return s
+}
+
+// ofEachKind is that verdict on the pods of [newSceneOfEachKind] on these nodes.
+func ofEachKind(verdict string, nodes ...int) (findings []string) {
+	for _, owner := range []string{"daemon", "replica", "stateful"} {
+		for _, node := range nodes {
+			findings = append(findings, fmt.Sprintf("%s-%d stale-pod-ip %s", owner, node, verdict))
+		}
+	}
+	return findings
+}
+
 func TestMaxUnavailableHoldsWithinARun(t *testing.T) {
 	t.Parallel()
 	eachKind(t, 4, func(t *testing.T, owner lab.Owner) {
@@ -80,16 +100,6 @@ func TestAStuckOwnerHoldsUpNoOther(t *testing.T) {
 	}))
 	s.Run("--timeout=3s").Want(report.StatusPending,
 		"a-1 stale-pod-ip fixed", "a-2 stale-pod-ip deferred max-unavailable", "b-1 stale-pod-ip fixed", "b-2 stale-pod-ip fixed")
-}
-
-func TestAPodThatIsOutForAnotherReasonTakesNoSlot(t *testing.T) {
-	t.Parallel()
-	eachKind(t, 3, func(t *testing.T, owner lab.Owner) {
-		s := checktest.New(t, checktest.Renumbered(owner, 2)...)
-		s.Add(checktest.NodeAt("dead", "10.0.1.9"), lab.Pod{Name: "a-0", Node: "dead", IPs: []string{"10.0.1.9"}, Owner: owner, Unready: true})
-		s.StartKubelet(lab.Behaviour{})
-		s.Run().Want(report.StatusRepaired, "a-1 stale-pod-ip fixed", "a-2 stale-pod-ip fixed")
-	})
 }
 
 func TestABudgetOfOneLetsAllThroughInTurn(t *testing.T) {
@@ -185,17 +195,15 @@ func TestAPodThatRecoversBeforeItsEvictionWaitsForASlot(t *testing.T) {
 
 func TestTheLimitHoldsAfterTheLedgerHasLostASlot(t *testing.T) {
 	t.Parallel()
-	eachKind(t, 2, func(t *testing.T, owner lab.Owner) {
-		s := checktest.New(t, checktest.Renumbered(owner, 2)...)
-		kubelet := s.StartKubelet(lab.Behaviour{NeverReady: true})
-		evictOne(s)
-		putBack(s, nil)
-		for range 2 {
-			s.WantText(s.Run().Want(report.StatusPending, "a-2 stale-pod-ip deferred max-unavailable").Stdout, "lost its evictions")
-		}
-		kubelet.Set(lab.Behaviour{})
-		s.Run("--until-clean").Want(report.StatusRepaired, "a-2 stale-pod-ip fixed")
-	})
+	s := newSceneOfEachKind(t, 2)
+	kubelet := s.StartKubelet(lab.Behaviour{NeverReady: true})
+	checktest.WantEqual(t, "fixed", s.Run("--max-fixes=3").Counts.Fixed, 3)
+	putBack(s, nil)
+	for range 2 {
+		s.WantText(s.Run().Want(report.StatusPending, ofEachKind("deferred max-unavailable", 2)...).Stdout, "missing or terminating count: 1")
+	}
+	kubelet.Set(lab.Behaviour{})
+	s.Run("--until-clean").Want(report.StatusRepaired, ofEachKind("fixed", 2)...)
 }
 
 func TestAnOrderedStatefulSetLosesNoPodAboveOneThatIsNotReady(t *testing.T) {

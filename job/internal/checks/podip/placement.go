@@ -68,8 +68,7 @@ func (p *placement) holdReason(pod *cluster.Pod, node *cluster.Node, nodes clust
 	case len(taints) == 0 && selected, !isDaemonSet && p.fitsElsewhere(nodes):
 		return check.Verdict{}, false
 	case p.view.forbidden:
-		detail := fmt.Sprintf("the node is tainted, and nodemend may not get %s.apps to see whether the pod would come back", workloadResources[p.owner.Kind])
-		return check.Deferred(report.ReasonWaiting, detail), true
+		return check.Deferred(report.ReasonWaiting, "nodemend may not get the pod's owner to see whether it would come back to this node"), true
 	case len(taints) == 0:
 		detail := fmt.Sprintf("%s %s no longer selects this node, and no other node is sure to take its replacement", p.owner.Kind, p.owner.Name)
 		return check.Deferred(report.ReasonWaiting, detail), true

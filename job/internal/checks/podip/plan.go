@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/nodemend/nodemend/job/internal/check"
+	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -33,13 +34,16 @@ func (c *podCheck) Plan() check.Plan {
 	for _, l := range c.sortedLimiters() {
 		late := l.lateSlot()
 		if late != nil && !l.hasFix && len(l.replacements.stillStale) == 0 && c.scope.IncludesName(late.Node) {
-			p.Warnings = append(p.Warnings, report.Notice{Code: report.NoticeReplacementUnready, Message: l.describeLate(late)})
+			owner := cluster.Resource{Kind: l.roll.Owner.Kind}.Named(l.roll.Namespace, l.roll.Owner.Name)
+			finding := check.About(owner, report.CheckPodIP, report.CodeReplacementUnready, late.Node, "an evicted pod has not come back")
+			finding.Workload = l.roll.Progress.Workload
+			p.Hold(l.lateVerdict(late), finding)
 		}
 	}
 	return p
 }
 
-// holdReason adds what the ledger knows to what the pod and its node show.
+// holdReason adds what the owner and the ledger know to what the pod and its node show.
 func (c *podCheck) holdReason(stale judgedPod) (check.Verdict, bool) {
 	if verdict, held := holdReason(stale); held {
 		return verdict, true
@@ -56,7 +60,7 @@ func (c *podCheck) holdReason(stale judgedPod) (check.Verdict, bool) {
 	if l.view.unread {
 		return check.Deferred(report.ReasonWaiting, "more owners have stale pods than one run reads, and it is not the turn of this one"), true
 	}
-	return check.Verdict{}, false
+	return l.view.revisionHold(stale.pod)
 }
 
 // awaited counts the replacements that are not Ready yet, on nodes in scope.

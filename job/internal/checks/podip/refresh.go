@@ -33,16 +33,12 @@ func (c *podCheck) observeOwners(ctx context.Context, limiters []*limiter) error
 	if err != nil {
 		return err
 	}
-	var paced []*limiter
 	for _, l := range owners {
 		l.view = views[l]
 		l.ofEarlierPass = l.view.outdated
-		if l.roll.inProgress() || l.view.ordered || l.sharesLimit {
-			paced = append(paced, l)
-		}
 	}
 
-	lists := podListsFor(paced, views)
+	lists := podListsFor(owners, views)
 	if err := c.allowance.awaitLists(ctx, len(lists)); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package podip_test
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -42,21 +43,19 @@ func TestMaxUnavailableHoldsAcrossRuns(t *testing.T) {
 	for name, fault := range map[string]lab.Behaviour{"never Ready": {NeverReady: true}, "never created": {NoReplacements: true}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			eachKind(t, 3, func(t *testing.T, owner lab.Owner) {
-				s := checktest.New(t, checktest.Renumbered(owner, 3)...)
-				kubelet := s.StartKubelet(fault)
-				evictOne(s)
-				s.Run(briefly).Want(report.StatusPending, "a-2 stale-pod-ip deferred max-unavailable", "a-3 stale-pod-ip deferred max-unavailable")
-				for range 8 {
-					s.Advance(24 * time.Hour)
-					r := s.Run().Want(report.StatusAttention, "a-2 stale-pod-ip manual replacement-unready", "a-3 stale-pod-ip manual replacement-unready")
-					checktest.WantEqual(t, "writes to pods", r.Requests.Writes().On("pods"), nil)
-				}
+			s := newSceneOfEachKind(t, 3)
+			kubelet := s.StartKubelet(fault)
+			checktest.WantEqual(t, "fixed", s.Run("--max-fixes=3").Counts.Fixed, 3)
+			s.Run(briefly).Want(report.StatusPending, ofEachKind("deferred max-unavailable", 2, 3)...)
+			for range 8 {
+				s.Advance(24 * time.Hour)
+				r := s.Run().Want(report.StatusAttention, ofEachKind("manual replacement-unready", 2, 3)...)
+				checktest.WantEqual(t, "writes to pods", r.Requests.Writes().On("pods"), nil)
+			}
 
-				kubelet.Set(lab.Behaviour{})
-				s.Run("--until-clean", "--checks=pod-ip").Want(report.StatusRepaired, "a-2 stale-pod-ip fixed", "a-3 stale-pod-ip fixed")
-				s.WantOnlyLeaseWrites(s.Run().Want(report.StatusClean).Requests)
-			})
+			kubelet.Set(lab.Behaviour{})
+			s.Run("--until-clean", "--checks=pod-ip").Want(report.StatusRepaired, ofEachKind("fixed", 2, 3)...)
+			s.WantOnlyLeaseWrites(s.Run().Want(report.StatusClean).Requests)
 		})
 	}
 }
@@ -122,14 +121,23 @@ func TestAReplacementThatIsStaleAgainIsNotRecreated(t *testing.T) {
 	})
 }
 
-func TestRecreatingOneOwnersPodOnOneNodeCanBeContested(t *testing.T) {
+func TestManyMovesAreContestedButManyEvictionsForOneAreNot(t *testing.T) {
 	t.Parallel()
+	const replicas = 7
 	s := checktest.NewWithStalePod(t)
-	s.StartKubelet(lab.Behaviour{})
-	for i := range 5 {
-		checktest.WantEqual(t, "fixed", s.Run("--until-clean").Counts.Fixed, 1)
-		s.Must(s.Cluster.SetAddresses(s.Context(), "n1", []string{"10.0.0.1", "10.0.0.2"}[i%2]))
+	for i := range replicas {
+		s.Add(lab.Pod{Name: fmt.Sprint("web-", i), Node: "n1", IPs: []string{"10.0.0.1"}, Owner: lab.ReplicaSet("web", replicas)})
 	}
+	s.StartKubelet(lab.Behaviour{})
+	// The last of the replicas is planned in a later pass than the first six.
+	r := s.Run("--until-clean", "--max-unavailable=3", "--max-fixes=7")
+	checktest.WantEqual(t, "counts", r.Counts, report.Counts{Found: 1 + replicas, Fixed: 1 + replicas})
+	s.Flags = append(s.Flags, "--checks=pod-ip", "--pod-selector=app=p")
+	for i := range 4 {
+		s.Must(s.Cluster.SetAddresses(s.Context(), "n1", []string{"10.0.0.1", "10.0.0.2"}[i%2]))
+		checktest.WantEqual(t, "fixed", s.Run("--until-clean").Counts.Fixed, 1)
+	}
+	s.Must(s.Cluster.SetAddresses(s.Context(), "n1", "10.0.0.1"))
 	s.Run().Want(report.StatusAttention, s.LivePods()[0]+" stale-pod-ip manual contested")
 }
 
@@ -165,11 +173,18 @@ func TestUntilCleanHealsEverythingInOneSummary(t *testing.T) {
 	}
 }
 
-func TestUntilCleanIsPendingWhileAReplacementIsNotReady(t *testing.T) {
+func TestALastReplacementThatIsNotReadyIsPendingAndThenNeedsAPerson(t *testing.T) {
 	t.Parallel()
 	s := checktest.NewWithStalePod(t)
-	s.StartKubelet(lab.Behaviour{NeverReady: true})
+	kubelet := s.StartKubelet(lab.Behaviour{NeverReady: true})
 	s.Run("--until-clean", "--fail-on-drift", briefly).Want(report.StatusPending, "p stale-pod-ip fixed").WantExit(job.ExitDrift).WantNotice(report.NoticeReplacementUnready)
+	s.Advance(6 * time.Minute)
+	finding := s.Run().Want(report.StatusAttention, "p replacement-unready manual replacement-unready").Findings[0]
+	checktest.WantEqual(t, "subject", finding.Kind+" "+finding.Workload+" "+finding.Node, "DaemonSet DaemonSet/p n1")
+	s.WantText(finding.Hint, "describe daemonset p")
+	kubelet.Set(lab.Behaviour{})
+	s.Run("--until-clean")
+	s.Run().Want(report.StatusClean)
 }
 
 func TestPauseStopsARollBeforeItsNextBatch(t *testing.T) {

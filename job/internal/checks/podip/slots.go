@@ -12,7 +12,7 @@ import (
 	"github.com/nodemend/nodemend/job/internal/pods"
 )
 
-// Pacing counts slots. For every kind of owner:
+// Pacing counts slots, beside the pods that are out for other reasons: see health.go. For every kind of owner:
 //
 //   - A slot stands for one pod that is out because of nodemend. It is saved before the eviction.
 //   - A slot never expires. If a replacement does not become Ready, no more Ready pods are evicted.
@@ -38,8 +38,12 @@ type roll struct {
 	Arrivals []arrival `json:"arrivals,omitempty"`
 	// RefusedSince is when a disruption budget began to refuse every eviction.
 	RefusedSince time.Time `json:"refusedSince,omitzero"`
-	// SlotsLost is set if the ledger may have lost slots, until each pod that is out has one.
+	// SlotsLost is in some stored ledgers. Nothing goes by it, since every pod that is out counts.
 	SlotsLost bool `json:"slotsLost,omitempty"`
+	// Entry names the entry of "workloads" whose maxUnavailable or after counts the owner's pods.
+	Entry string `json:"entry,omitempty"`
+	// Begun has the addresses of each node on which one of several stale pods has been evicted.
+	Begun map[string]address.Set `json:"begun,omitempty"`
 	// Progress is for people. Pacing never reads it.
 	Progress track.Progress `json:"progress,omitzero"`
 }
@@ -57,7 +61,12 @@ type slot struct {
 func (r roll) isDaemonSet() bool { return r.Owner.Kind == daemonSetKind }
 
 // inProgress reports whether the owner's pods must be read to bring the record up to date.
-func (r roll) inProgress() bool { return len(r.Slots) > 0 || len(r.Arrivals) > 0 || r.SlotsLost }
+func (r roll) inProgress() bool { return len(r.Slots) > 0 || len(r.Arrivals) > 0 }
+
+// isIdle reports whether the record holds nothing that a later run needs.
+func (r roll) isIdle() bool {
+	return !r.inProgress() && r.RefusedSince.IsZero() && r.Progress.Healed == 0 && r.Entry == "" && len(r.Begun) == 0
+}
 
 // replacementState is how a replacement is doing.
 type replacementState int
@@ -118,7 +127,6 @@ func releaseSlots(r roll, view ownerView, nodes cluster.NodeList, previous func(
 	} else {
 		r, found = replicaSlots(r, view, nodes, previous)
 	}
-	r.SlotsLost = r.SlotsLost && (view.outdated || view.notReady() > len(r.Slots))
 	r.Slots = slices.Concat(r.Slots, notEvictedYet)
 	return r, found
 }

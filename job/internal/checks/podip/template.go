@@ -2,6 +2,7 @@ package podip
 
 import (
 	"slices"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -10,12 +11,16 @@ import (
 )
 
 // ownerObject holds the fields of all three kinds of owner. What it leaves out, such as
-// annotations and environments, can take up a megabyte and is never decoded.
+// most annotations and environments, can take up a megabyte and is never decoded.
 type ownerObject struct {
 	Metadata struct {
 		UID               types.UID    `json:"uid"`
 		Generation        int64        `json:"generation"`
 		DeletionTimestamp *metav1.Time `json:"deletionTimestamp"`
+		Annotations       struct {
+			// TemplateGeneration is kept by the API server, and counts the changes of a DaemonSet's template.
+			TemplateGeneration string `json:"deprecated.daemonset.template.generation"`
+		} `json:"annotations"`
 	} `json:"metadata"`
 	Spec struct {
 		Replicas *int                  `json:"replicas"`
@@ -26,11 +31,21 @@ type ownerObject struct {
 		PodManagementPolicy  appsv1.PodManagementPolicyType `json:"podManagementPolicy"`
 		Ordinals             appsv1.StatefulSetOrdinals     `json:"ordinals"`
 		VolumeClaimTemplates []struct{}                     `json:"volumeClaimTemplates"`
+		MinReadySeconds      int                            `json:"minReadySeconds"`
+		UpdateStrategy       struct {
+			Type          appsv1.StatefulSetUpdateStrategyType `json:"type"` // a DaemonSet's has the same values
+			RollingUpdate struct {
+				Partition int `json:"partition"`
+			} `json:"rollingUpdate"`
+		} `json:"updateStrategy"`
 	} `json:"spec"`
 	Status struct {
-		ObservedGeneration     int64 `json:"observedGeneration"`
-		DesiredNumberScheduled int   `json:"desiredNumberScheduled"`
-		NumberMisscheduled     int   `json:"numberMisscheduled"`
+		ObservedGeneration     int64  `json:"observedGeneration"`
+		DesiredNumberScheduled int    `json:"desiredNumberScheduled"`
+		NumberMisscheduled     int    `json:"numberMisscheduled"`
+		UpdatedNumberScheduled int    `json:"updatedNumberScheduled"`
+		CurrentRevision        string `json:"currentRevision"`
+		UpdateRevision         string `json:"updateRevision"`
 	} `json:"status"`
 }
 
@@ -66,6 +81,8 @@ type workload struct {
 	// selector is that of its pods, or empty if it has no valid one.
 	selector     string
 	firstOrdinal int
+	minReady     time.Duration
+	revisions    revisions
 	// template has only the fields that decide which nodes take a pod.
 	template corev1.PodSpec
 
@@ -76,7 +93,9 @@ func (o *ownerObject) workload(kind string) *workload {
 	spec := &o.Spec.Template.Spec
 	w := &workload{
 		firstOrdinal: int(o.Spec.Ordinals.Start),
-		template:     corev1.PodSpec{NodeName: spec.NodeName, HostNetwork: spec.HostNetwork, Tolerations: spec.Tolerations},
+		minReady:     time.Duration(o.Spec.MinReadySeconds) * time.Second,
+		revisions:    o.revisions(kind),
+		template:     corev1.PodSpec{NodeName: spec.NodeName, HostNetwork: spec.HostNetwork, Tolerations: spec.Tolerations, NodeSelector: spec.NodeSelector},
 		deleting:     o.Metadata.DeletionTimestamp != nil,
 		claimsVolume: len(o.Spec.VolumeClaimTemplates) > 0 || spec.claimsVolume(),
 		needsOwnNode: spec.needsOwnNode(),
@@ -84,21 +103,16 @@ func (o *ownerObject) workload(kind string) *workload {
 	if selector, err := metav1.LabelSelectorAsSelector(o.Spec.Selector); err == nil {
 		w.selector = selector.String()
 	}
-	// Which nodes a DaemonSet selects plays no part: see [placement.holdReason].
-	if kind != daemonSetKind {
-		w.template.NodeSelector = spec.NodeSelector
-		required := spec.Affinity.NodeAffinity.Required
-		w.template.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: required}}
-	}
+	required := spec.Affinity.NodeAffinity.Required
+	w.template.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: required}}
 	return w
 }
+
+func (o *ownerObject) statusLags() bool { return o.Status.ObservedGeneration < o.Metadata.Generation }
 
 func (o *ownerObject) wanted(kind string) *int {
 	if kind != daemonSetKind {
 		return o.Spec.Replicas
-	}
-	if o.Status.ObservedGeneration < o.Metadata.Generation {
-		return nil
 	}
 	// A misscheduled pod may stay, so it must not pass for one of the desired.
 	return new(o.Status.DesiredNumberScheduled + o.Status.NumberMisscheduled)

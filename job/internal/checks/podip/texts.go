@@ -15,6 +15,7 @@ func newPodTexts() podTexts {
 func (t podTexts) share(pod *cluster.Pod) {
 	pod.Owner = firstCopy(t.owners, pod.Owner)
 	pod.Namespace = firstCopy(t.names, pod.Namespace)
+	pod.Revision = firstCopy(t.names, pod.Revision)
 	for i := range pod.AddressReaders {
 		reader := &pod.AddressReaders[i]
 		reader.Container = firstCopy(t.names, reader.Container)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/pods"
 	"github.com/nodemend/nodemend/job/internal/policy"
 )
 
@@ -13,9 +14,9 @@ type workloadPods struct {
 	entry *policy.Workload
 	// size counts the live pods.
 	size int
-	// owners have a limiter. One counts whole, even if the entry matches only some of its pods.
+	// owners each count whole, even if the entry matches only some of their pods.
 	owners []*limiter
-	// others are the live pods whose owner has none. They stay as they were listed.
+	// others are the pods that no controller would replace. They stay as they were listed.
 	others podHealth
 
 	// shared is nil without maxUnavailable, and order without after.
@@ -23,75 +24,84 @@ type workloadPods struct {
 	order  *orderLimit
 }
 
-// podHealth sums up some pods for the limiters of an entry.
-type podHealth struct {
-	// notReady counts the pods that are out without a slot.
-	notReady int
-	// unhealed says, by node, what is still wrong there. It is nil unless some entry has "after".
-	unhealed map[string]string
-}
-
-func (c *podCheck) healthOf(pods []*cluster.Pod) (health podHealth) {
-	if slices.ContainsFunc(c.selection.Entries(), func(entry *policy.Workload) bool { return len(entry.After) > 0 }) {
-		health.unhealed = map[string]string{}
-	}
-	for _, pod := range pods {
-		if !pod.Ready {
-			health.notReady++
-		}
-		switch {
-		case health.unhealed == nil:
-		case c.isStale[pod.UID]:
-			health.unhealed[pod.Node] = "pod " + pod.Name + " is stale"
-		case !pod.Ready:
-			health.unhealed[pod.Node] = "pod " + pod.Name + " is not Ready"
-		}
-	}
-	return health
-}
-
-func (h podHealth) noteEviction(node string) {
-	if h.unhealed != nil && h.unhealed[node] == "" {
-		h.unhealed[node] = "evicted pod has no Ready replacement yet"
-	}
-}
-
-// groupByEntry follows openLimiters.
+// groupByEntry opens a limiter for each owner that an entry's maxUnavailable or after counts.
 func (c *podCheck) groupByEntry() {
 	c.workloads = map[string]*workloadPods{}
 	for _, entry := range c.selection.Entries() {
 		c.workloads[entry.Name] = &workloadPods{entry: entry}
 	}
-	others := map[*workloadPods][]*cluster.Pod{}
-	for _, pod := range c.listed.pods {
-		entry := c.listed.entryOf(pod)
-		if entry == nil || !pod.Live() {
-			continue
+	counted := map[*workloadPods]bool{}
+	for _, w := range c.workloads {
+		if sharesLimit(w.entry) {
+			w.shared = &sharedLimit{w}
+			counted[w] = true
 		}
-		w := c.workloads[entry.Name]
-		w.size++
-		if l := c.limiters[pod.Owner.UID]; l != nil {
-			w.addOwner(l)
-		} else {
-			others[w] = append(others[w], pod)
-		}
-	}
-	// An owner whose only pod is out has none in the list.
-	for _, l := range c.sortedLimiters() {
-		for _, s := range l.roll.Slots {
-			if w := c.workloads[s.Entry]; w != nil {
-				w.addOwner(l)
+		if len(w.entry.After) > 0 {
+			c.hasOrder = true
+			w.order = &orderLimit{first: c.predecessors(w.entry, nil)}
+			for _, first := range w.order.first {
+				counted[first] = true
 			}
 		}
 	}
 
-	for _, w := range c.workloads {
-		w.others = c.healthOf(others[w])
-		if sharesLimit(w.entry) {
-			w.shared = &sharedLimit{w}
+	// No list shows an owner whose pods are all missing, so the ledger remembers its entry.
+	for _, l := range c.sortedLimiters() {
+		if w := c.workloads[l.roll.Entry]; counted[w] {
+			w.addOwner(l)
+		} else if !c.selection.IsPartial() {
+			l.roll.Entry = ""
 		}
-		if len(w.entry.After) > 0 {
-			w.order = &orderLimit{first: c.predecessors(w.entry, nil)}
+		for _, s := range l.roll.Slots {
+			if w := c.workloads[s.Entry]; counted[w] {
+				w.addOwner(l)
+			}
+		}
+	}
+	others := map[*workloadPods][]*cluster.Pod{}
+	for _, pod := range c.listed.pods {
+		entry := c.listed.entryOf(pod)
+		if entry == nil || !counted[c.workloads[entry.Name]] || pod.Finished {
+			continue
+		}
+		w := c.workloads[entry.Name]
+		if pod.Live() {
+			w.size++
+		}
+		if _, irreplaceable := pods.NeedsPerson(pod); irreplaceable {
+			others[w] = append(others[w], pod)
+			continue
+		}
+		l := c.limiterOf(pod)
+		l.roll.Entry = entry.Name
+		l.matched = true
+		w.addOwner(l)
+	}
+	for w := range counted {
+		w.others = c.healthOf(others[w])
+	}
+}
+
+// groupByDeployment makes peers of the ReplicaSets of each Deployment that has work.
+func (c *podCheck) groupByDeployment() {
+	idOf := func(pod *cluster.Pod) podName { return podName{pod.Namespace, pod.Workload()} }
+	peers := map[podName][]*limiter{}
+	for _, stale := range c.stale {
+		if stale.pod.OfDeployment {
+			peers[idOf(stale.pod)] = nil
+		}
+	}
+	for _, pod := range c.listed.pods {
+		if !pod.OfDeployment {
+			continue
+		}
+		if known, hasWork := peers[idOf(pod)]; hasWork && !slices.Contains(known, c.limiterOf(pod)) {
+			peers[idOf(pod)] = append(known, c.limiterOf(pod))
+		}
+	}
+	for _, group := range peers {
+		for _, l := range group {
+			l.peers = group
 		}
 	}
 }
@@ -102,7 +112,6 @@ func sharesLimit(entry *policy.Workload) bool { return entry != nil && entry.Max
 func (w *workloadPods) addOwner(l *limiter) {
 	if !slices.Contains(w.owners, l) {
 		w.owners = append(w.owners, l)
-		l.sharesLimit = l.sharesLimit || sharesLimit(w.entry)
 	}
 }
 
@@ -116,13 +125,7 @@ func (c *podCheck) predecessors(entry *policy.Workload, found []*workloadPods) [
 	return found
 }
 
-// awaited are the owners whose replacements may soon be Ready.
-func (w *workloadPods) awaited() (owners []*limiter) {
-	for _, l := range w.owners {
-		owners = append(owners, l.awaited()...)
-	}
-	return owners
-}
+func (w *workloadPods) counted() []*limiter { return w.owners }
 
 // limitsOf returns all that must allow a pod's eviction, with the one that counts its slots last.
 func (c *podCheck) limitsOf(stale judgedPod) []limit {

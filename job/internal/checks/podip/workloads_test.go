@@ -118,6 +118,44 @@ func TestOnMoveSparesAPodThatCameAfterTheMoveWasSeen(t *testing.T) {
 	s.wantKept()
 }
 
+func TestOnMoveSparesThePodOfANewNodeAndWaitsForAnAddressThatIsOnlyMissing(t *testing.T) {
+	t.Parallel()
+	s := checktest.New(t, checktest.NodeAt("n1", addressA, "fd00::1"))
+	s.Flags = append(s.Flags, workloads(s, onMove))
+	s.Run().Want(report.StatusClean)
+	s.Reregister(checktest.NodeAt("n1", addressB, "fd00::1"))
+	s.Add(offHost("p", nil))
+	s.Run().Want(report.StatusClean)
+
+	for _, addresses := range [][]string{{addressB}, {addressB, "fd00::1"}, {addressB}} {
+		s.Advance(10 * time.Minute)
+		s.Must(s.Cluster.SetAddresses(s.Context(), "n1", addresses...))
+		s.Run().Want(report.StatusClean)
+	}
+	s.Advance(6 * time.Minute)
+	s.Run().Want(report.StatusRepaired, "p restart-on-move fixed")
+}
+
+func TestAMoveOutlastsARunThatCannotSave(t *testing.T) {
+	t.Parallel()
+	s := newEnvScene(t, checktest.NodeAt("n1", addressA))
+	s.Flags = append(s.Flags, workloads(s.Scene, onMove))
+	s.Add(offHost("p", nil))
+	s.move(addressB)
+	s.Intercept(func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Method != http.MethodGet && strings.Contains(r.URL.Path, "/configmaps") {
+				lab.Refuse(http.StatusForbidden)(w, r, next)
+				return
+			}
+			next.ServeHTTP(w, r)
+		})
+	})
+	s.Run().Want(report.StatusFailed, "p restart-on-move deferred waiting")
+	s.Intercept(nil)
+	s.Run().Want(report.StatusRepaired, "p restart-on-move fixed")
+}
+
 func TestOnMoveSettlesADoubtfulEnvironment(t *testing.T) {
 	t.Parallel()
 	s := newEnvScene(t, checktest.NodeAt("n1", addressA), reader("p", addressA))
@@ -148,7 +186,8 @@ func TestMaxUnavailableIsSharedByAllOwnersAcrossRuns(t *testing.T) {
 			evictOne(s)
 			s.Run(briefly).Want(report.StatusPending, waiting...)
 			s.Advance(10 * time.Minute)
-			s.Run().Want(report.StatusAttention, "b stale-pod-ip manual replacement-unready", "c stale-pod-ip manual replacement-unready")
+			s.Run().Want(report.StatusAttention, "a replacement-unready manual replacement-unready",
+				"b stale-pod-ip manual replacement-unready", "c stale-pod-ip manual replacement-unready")
 			kubelet.Set(lab.Behaviour{})
 			s.Run("--until-clean", "--timeout=20s", "--checks=pod-ip")
 			s.Run("--until-clean").Want(report.StatusClean)
@@ -163,14 +202,6 @@ func TestASharedLimitGivesADaemonSetsUnreadyPodsNoShortcut(t *testing.T) {
 	}
 	s := checktest.New(t, checktest.NodeAt("n1", addressB), down("a"), down("b"))
 	s.Run(workloads(s, quorum), briefly).Want(report.StatusPending, "a stale-pod-ip fixed", "b stale-pod-ip deferred max-unavailable")
-}
-
-func TestAnUnreadyPodOfAnotherOwnerKeepsAReadyOneIn(t *testing.T) {
-	t.Parallel()
-	healthyAddress := checktest.With(single("b", true), func(p *lab.Pod) { p.IPs = []string{addressB} })
-	s := checktest.New(t, checktest.NodeAt("n1", addressB), single("a", false), healthyAddress)
-	r := s.Run(workloads(s, quorum)).Want(report.StatusPending, "a stale-pod-ip deferred max-unavailable")
-	s.WantText(r.Findings[0].Message, "quorum", "not Ready")
 }
 
 func TestAnEntrysLimitReplacesTheOwners(t *testing.T) {

@@ -17,8 +17,9 @@ var whole = fieldSet{}
 // fails if a projection reads a field that is missing here.
 var (
 	// name, namespace, uid, resourceVersion, creation and deletion time, labels, annotations, owners
-	metadataFields  = fieldSet{1: whole, 3: whole, 5: whole, 6: whole, 8: whole, 9: whole, 11: whole, 12: whole, 13: whole}
-	conditionFields = fieldSet{1: whole, 2: whole} // type, status
+	metadataFields     = fieldSet{1: whole, 3: whole, 5: whole, 6: whole, 8: whole, 9: whole, 11: whole, 12: whole, 13: whole}
+	conditionFields    = fieldSet{1: whole, 2: whole}           // type, status
+	podConditionFields = fieldSet{1: whole, 2: whole, 4: whole} // and lastTransitionTime
 
 	// name, uid, resourceVersion, creation and deletion time, labels, annotations, managedFields: manager, fieldsV1
 	nodeMetadataFields = fieldSet{1: whole, 5: whole, 6: whole, 8: whole, 9: whole, 11: whole, 12: whole, 17: {1: whole, 7: whole}}
@@ -45,7 +46,7 @@ func podFieldsWith(containerFields fieldSet) fieldSet {
 		// containers, initContainers, nodeName, hostNetwork
 		2: {2: containerFields, 20: containerFields, 10: whole, 11: whole},
 		// phase, conditions, hostIP, podIP, podIPs, the statuses of both kinds of container
-		3: {1: whole, 2: conditionFields, 5: whole, 6: whole, 12: whole, 8: containerStatusFields, 10: containerStatusFields},
+		3: {1: whole, 2: podConditionFields, 5: whole, 6: whole, 12: whole, 8: containerStatusFields, 10: containerStatusFields},
 	}
 }
 
