@@ -26,6 +26,9 @@ func (b *Brake) Set(text string) error {
 	return nil
 }
 
+// IsAuto reports whether the brake also holds whatever could take a cluster or a pool down, however few nodes that is.
+func (b Brake) IsAuto() bool { return b.auto }
+
 // Limit returns the number for a cluster of that many nodes, and whether there is a brake at all.
 func (b Brake) Limit(nodes int) (limit int, on bool) {
 	switch {

@@ -91,6 +91,11 @@ func (r *Rule) readCordon(fields fileMapping) error {
 func (r *Rule) readEnforcement(fields fileMapping) error {
 	var exclusiveErr, onceErr error
 	r.Exclusive, exclusiveErr = parseKeyPatterns(fields, "exclusive")
+	for _, pattern := range r.Exclusive {
+		if err := checkRemovable(string(pattern)); err != nil && pattern.IsLiteral() {
+			exclusiveErr = errors.Join(exclusiveErr, fields.Get("exclusive").Errorf("exclusive: %w", err))
+		}
+	}
 	once := fields.Get("once")
 	r.Once, onceErr = once.BoolOr(false)
 	if r.Once && len(r.Exclusive) > 0 {

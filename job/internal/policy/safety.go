@@ -27,6 +27,27 @@ func (r *Rule) checkPrivilegedLabel(key nodekey.Key) error {
 
 func isOnlyWildcards(pattern glob.Pattern) bool { return strings.Trim(string(pattern), "*?") == "" }
 
+// ExcludesByName reports whether exclusive spells out the key's name.
+func (r *Rule) ExcludesByName(key nodekey.Key) bool {
+	return slices.Contains(r.Exclusive, glob.Pattern(key.Name))
+}
+
+// checkRemovable refuses a name in exclusive that no rule may remove. A glob passes over such keys.
+func checkRemovable(name string) error {
+	label, taint := nodekey.Label(name), nodekey.Taint(name, "")
+	why, refused := label.Refused()
+	switch {
+	case label.Reserved():
+		why, refused = "it steers nodemend itself", true
+	case !refused && taint.Listed(false).Class == nodekey.Passing: // the domains of such taints have people's labels too
+		why, refused = taint.Refused()
+	}
+	if refused {
+		return fmt.Errorf("a rule may not remove %s: %s", name, why)
+	}
+	return nil
+}
+
 // checkStableSelectors refuses a selector on a label that a rule with a selector
 // sets or removes, since each run could then undo the one before.
 func checkStableSelectors(drafts []draft, remember *Remember, complete bool) error {
@@ -94,19 +115,16 @@ func (w selectorWriters) checkSelector(rule *Rule) error {
 }
 
 func (w selectorWriters) removerOf(key nodekey.Key) *Rule {
-	if len(w.removers) == 0 || w.neverExcluded(key) {
-		return nil
-	}
 	for _, rule := range w.removers {
-		if rule.Exclusive.Match(key.Name) {
+		if rule.ExcludesByName(key) || rule.Exclusive.Match(key.Name) && !w.sparedByGlobs(key) {
 			return rule
 		}
 	}
 	return nil
 }
 
-// neverExcluded reports whether exclusive leaves the key alone on every node.
-func (w selectorWriters) neverExcluded(key nodekey.Key) bool {
+// sparedByGlobs reports whether a glob in exclusive leaves the key alone on every node.
+func (w selectorWriters) sparedByGlobs(key nodekey.Key) bool {
 	if _, refused := key.Refused(); refused || key.Reserved() {
 		return true
 	}

@@ -84,7 +84,7 @@ func TestAVersionIsHeldWhileItsPodsCannotBeCounted(t *testing.T) {
 	policy := s.Policy(`[{nodes: [n1], labels: {tier: gold}, taints: "pool=new:NoExecute"}]`)
 	s.Intercept(checktest.On(http.MethodGet, "/pods", lab.Refuse(http.StatusForbidden)))
 	s.Run(policy, onlyMetadata, "--dry-run", "--brake-pods=off").Want(report.StatusPending, "n1 metadata-drift planned").WantNotice(report.NoticeEvictsPods, "cannot tell")
-	s.Run(policy, onlyMetadata, "--brake-pods=100").Want(report.StatusAttention, checktest.DriftFixed, brakedN1).WantNotice(report.NoticeEvictsPods, "cannot tell")
+	s.Run(policy, onlyMetadata, "--brake-pods=100").Want(report.StatusAttention, brakedN1).WantNotice(report.NoticeEvictsPods, "cannot tell")
 
 	s.Intercept(func(next http.Handler) http.Handler { return next })
 	s.Run(policy, onlyMetadata, "--brake-pods=0").Want(report.StatusAttention, brakedN1)
@@ -93,7 +93,7 @@ func TestAVersionIsHeldWhileItsPodsCannotBeCounted(t *testing.T) {
 
 func TestBrakePodsCountsAgainOnceAnAcceptanceHasLapsed(t *testing.T) {
 	t.Parallel()
-	s := checktest.New(t, lab.Node{Name: "n1"})
+	s := withoutBrake(checktest.New(t, lab.Node{Name: "n1"}))
 	const rule = `[{nodes: [n1], taints: "pool:NoExecute"}]`
 	s.Run(s.Policy(rule), "--brake-pods=0").Want(report.StatusRepaired, checktest.DriftFixed)
 	s.Advance(time.Minute)

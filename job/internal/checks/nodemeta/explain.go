@@ -49,7 +49,7 @@ func (offCheck) Record() {}
 
 func (offCheck) Plan() check.Plan { return check.Plan{} }
 
-// Keys returns each key that the node has, in order.
+// Keys returns each key that the node has or a rule wants, in order.
 func (e Explainer) Keys(node *cluster.Node) []Key {
 	c := e.check
 	in := c.memory.InputAsFound(node)
@@ -59,12 +59,21 @@ func (e Explainer) Keys(node *cluster.Node) []Key {
 	bare := c.memory.Rebuilt(&in, recorded)
 	rebuild := decide(bare, c.holdsFor(bare.Node))
 
-	live := rules.KeysOf(node).Values()
-	keys := make([]Key, 0, len(live))
-	for _, key := range slices.SortedFunc(maps.Keys(live), nodekey.Compare) {
-		value := live[key]
-		facts := in.FactsOf(key, value, &recorded)
-		k := Key{Key: key, Writer: facts.Writer, OnRecord: facts.OnRecord}
+	live := rules.KeysOf(node)
+	values := live.Values()
+	for key, candidates := range matched.ByKey {
+		if wanted := candidates[0].Value; wanted != nil && !live.Has(key) {
+			values[key] = *wanted
+		}
+	}
+	keys := make([]Key, 0, len(values))
+	for _, key := range slices.SortedFunc(maps.Keys(values), nodekey.Compare) {
+		value := values[key]
+		var facts memory.KeyFacts
+		if live.Has(key) {
+			facts = in.FactsOf(key, value, &recorded)
+		}
+		k := Key{Key: key, Missing: !live.Has(key), Writer: facts.Writer, OnRecord: facts.OnRecord}
 		if key.Field != report.FieldAnnotation || facts.Kept {
 			k.Value = &value
 		}
@@ -96,6 +105,8 @@ func (e Explainer) fateAfter(rebuild *decision, node *cluster.Node, key nodekey.
 		return FateWaits, "a run would hold it back (" + string(rebuild.held[held].Verdict.Reason) + ")"
 	case slices.ContainsFunc(rebuild.waiting.IdentityChanged, isKey):
 		return FateWaits, "nothing would show it to be the same machine (" + string(report.ReasonIdentityChanged) + ")"
+	case slices.ContainsFunc(rebuild.conflicts, func(c rules.Conflict) bool { return c.Key == key }):
+		return FateWaits, "rules disagree on it (" + string(report.ReasonRuleConflict) + ")"
 	case facts.WhyLeftOff != "":
 		return FateLost, facts.WhyLeftOff
 	}

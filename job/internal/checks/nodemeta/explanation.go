@@ -24,6 +24,8 @@ const (
 // Key is one label, annotation or taint of a node, or its cordon.
 type Key struct {
 	Key nodekey.Key `json:"key"`
+	// Missing is set if a rule wants the key and the node lacks it. Value is then the rule's.
+	Missing bool `json:"missing,omitempty"`
 	// Value is absent for an annotation that is not remembered.
 	Value  *string        `json:"value,omitempty"`
 	Writer nodekey.Writer `json:"writer,omitempty"`

@@ -3,7 +3,10 @@ package nodemeta
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/checks/nodemeta/memory"
@@ -18,7 +21,7 @@ func newFinding(node *cluster.Node, code report.Code, message string, edits []ru
 	finding := check.About(node.Ref(), report.CheckNodeMetadata, code, node.Name, message)
 	finding.Changes = slices.Grow(finding.Changes, len(edits))
 	for _, e := range edits {
-		finding.Changes = append(finding.Changes, report.Change{Field: e.Key.Field, Key: e.Key.ID(), From: shownIfPresent(e.From), To: shownIfPresent(e.To)})
+		finding.Changes = append(finding.Changes, report.Change{Field: e.Key.Field, Key: e.Key.ID(), From: shown(e.From), To: shown(e.To)})
 	}
 	return finding
 }
@@ -125,11 +128,11 @@ const sidesNamed = 10
 func conflictFinding(node *cluster.Node, c rules.Conflict) report.Finding {
 	var sides []string
 	for _, side := range c.Candidates {
-		value := "false"
-		if side.Value != nil {
-			value = shown(*side.Value)
+		wish := "its own value" // an annotation's may be a secret
+		if c.Key.Field != report.FieldAnnotation {
+			wish = strconv.Quote(ptr.Deref(side.Value, "false"))
 		}
-		sides = append(sides, fmt.Sprintf("rule %s of policy %s wants %q", side.Name, side.Policy, value))
+		sides = append(sides, fmt.Sprintf("rule %s of policy %s wants %s", side.Name, side.Policy, wish))
 	}
 	slices.Sort(sides)
 	finding := newFinding(node, report.CodeMetadataDrift, fmt.Sprintf("rules disagree on %s: %s", c.Key, text.Some(sides, sidesNamed)), nil)
@@ -158,18 +161,10 @@ func countKeys(edits []rules.Edit) string {
 const maxShownBytes = 512
 
 // shown cuts a long value, and says so.
-func shown(value string) string {
-	if len(value) <= maxShownBytes {
-		return value
-	}
-	mark := fmt.Sprintf("... (cut from %d bytes)", len(value))
-	return strings.ToValidUTF8(value[:maxShownBytes-len(mark)], "") + mark
-}
-
-// shownIfPresent is [shown] for the value of an edit.
-func shownIfPresent(value *string) *string {
+func shown(value *string) *string {
 	if value == nil || len(*value) <= maxShownBytes {
 		return value
 	}
-	return new(shown(*value))
+	mark := fmt.Sprintf("... (cut from %d bytes)", len(*value))
+	return new(strings.ToValidUTF8((*value)[:maxShownBytes-len(mark)], "") + mark)
 }

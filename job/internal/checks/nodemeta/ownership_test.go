@@ -22,7 +22,7 @@ func labelled(labels checktest.Labels) lab.Node {
 
 func TestAKeyThatLeavesThePolicyGoesBack(t *testing.T) {
 	t.Parallel()
-	s := checktest.New(t, labelled(checktest.Labels{"hand": "set", "was": "before", "same": "v"}))
+	s := withoutBrake(checktest.New(t, labelled(checktest.Labels{"hand": "set", "was": "before", "same": "v"})))
 	s.Run(s.Policy(`[{nodes: [n1], labels: {ours: v, was: v, same: v, edited: v}, taints: "gpu:NoSchedule", unschedulable: true}]`)).Want(report.StatusRepaired, checktest.DriftFixed)
 	s.EditNode("n1", func(n *corev1.Node) { n.Labels["edited"] = "by-hand" })
 	s.Run(s.Policy("[]")).Want(report.StatusRepaired, checktest.DriftFixed)
@@ -65,7 +65,7 @@ func TestATrialCannotStripAnotherPolicy(t *testing.T) {
 
 func TestSeveralPoliciesWorkTogether(t *testing.T) {
 	t.Parallel()
-	s := checktest.New(t, checktest.BareNode)
+	s := withoutBrake(checktest.New(t, checktest.BareNode))
 	both := func(first, second string) string {
 		return "--policy=" + s.WriteFile("both.yaml", checktest.PolicyText("first", first)+"---\n"+checktest.PolicyText("second", second))
 	}
@@ -83,14 +83,14 @@ func TestExclusiveSparesSystemKeys(t *testing.T) {
 	s := checktest.New(t, checktest.With(checktest.ConfiguredNode, func(n *lab.Node) { n.Labels, n.Cordoned = system, true }))
 	s.EditNode("n1", func(n *corev1.Node) { n.Labels["stray"] = "x" })
 	s.Run(s.Policy(`[{nodes: [n1], labels: {tier: gold}, exclusive: ["*"]}]`)).Want(report.StatusRepaired, checktest.DriftFixed)
-	s.Run(s.Policy("[]")).Want(report.StatusRepaired, checktest.DriftFixed) // what exclusive removed does not return
+	system["tier"] = "gold"
 	s.WantNode("n1", system)
 	checktest.WantEqual(t, "cordoned", s.Node("n1").Spec.Unschedulable, true)
 }
 
 func TestAOnceRuleHasOneTurnOnEachNode(t *testing.T) {
 	t.Parallel()
-	s := checktest.New(t, checktest.BareNode)
+	s := withoutBrake(checktest.New(t, checktest.BareNode))
 	policy := s.Policy(`[{nodes: [n1], taints: "startup:NoSchedule", once: true}]`)
 	s.Run(policy).Want(report.StatusRepaired, checktest.DriftFixed)
 	s.EditNode("n1", func(n *corev1.Node) { n.Spec.Taints = nil })
@@ -102,7 +102,7 @@ func TestAOnceRuleHasOneTurnOnEachNode(t *testing.T) {
 
 func TestOnlyOurOwnCordonIsUndone(t *testing.T) {
 	t.Parallel()
-	s := checktest.New(t, checktest.BareNode)
+	s := withoutBrake(checktest.New(t, checktest.BareNode))
 	cordon, uncordon := s.Policy(`[{nodes: [n1], unschedulable: true}]`), s.Policy(`[{nodes: [n1], unschedulable: false}]`)
 	s.Run(cordon).Want(report.StatusRepaired, checktest.DriftFixed)
 	s.Run(uncordon).Want(report.StatusRepaired, checktest.DriftFixed)
@@ -117,7 +117,7 @@ func TestOnlyOurOwnCordonIsUndone(t *testing.T) {
 
 func TestMetisFileAsItIs(t *testing.T) {
 	t.Parallel()
-	s := checktest.New(t, labelled(checktest.Labels{"other": "kept"}))
+	s := withoutBrake(checktest.New(t, labelled(checktest.Labels{"other": "kept"})))
 	policy := "--policy=" + s.WriteFile("desired.json",
 		`{"n1": {"node": "n1", "hostname": "n1", "captured_at": "2026-05-05T08:00:00Z", "labels": {"board": ""}, "taints": ["dedicated=edge:NoSchedule"], "unschedulable": true}}`)
 	s.Run(policy).Want(report.StatusRepaired, checktest.DriftFixed)
@@ -129,7 +129,7 @@ func TestMetisFileAsItIs(t *testing.T) {
 
 func TestThePendingTaintWaitsForAPolicyThatOthersLoad(t *testing.T) {
 	t.Parallel()
-	s := checktest.New(t, checktest.BareNode)
+	s := withoutBrake(checktest.New(t, checktest.BareNode))
 	s.Run(s.Policy(checktest.TaintRule)).Want(report.StatusRepaired, checktest.DriftFixed)
 	s.Add(lab.Node{Name: "n2", Taints: []corev1.Taint{checktest.PendingTaint}})
 	s.Run().Want(report.StatusPending, "n2 metadata-drift deferred waiting")
@@ -170,12 +170,12 @@ func TestTheBrakeHolds(t *testing.T) {
 			s := checktest.New(t, checktest.BareNodes(4)...)
 			policy := s.Policy(rules)
 			// All four count, although this run may fix only one.
-			r := s.Run(policy, "--nodes=n1").Want(report.StatusAttention, checktest.DriftFixed, "n1 metadata-drift manual brake")
+			r := s.Run(policy, "--nodes=n1").Want(report.StatusAttention, brakedN1)
 			s.WantText(r.Stdout, "nodemend approve "+r.PolicyDigest)
 			s.Add(lab.Node{Name: "new", Taints: []corev1.Taint{checktest.PendingTaint}})
-			checktest.WantEqual(t, "counts", s.Run(policy).Counts, report.Counts{Found: 9, Fixed: 4, Manual: 5})
-			s.WantNode("n1", checktest.Labels{"tier": "gold"})
-			s.WantNode("new", checktest.Labels{"tier": "gold"}, "nodemend.io/pending:NoSchedule")
+			checktest.WantEqual(t, "counts", s.Run(policy).Counts, report.Counts{Found: 5, Manual: 5})
+			s.WantNode("n1", nil)
+			s.WantNode("new", nil, "nodemend.io/pending:NoSchedule")
 
 			var flags []string
 			switch release {
@@ -198,6 +198,7 @@ func TestTheBrakeHolds(t *testing.T) {
 func TestADigestAtTheLimitIsAcceptedForLaterNodes(t *testing.T) {
 	t.Parallel()
 	s := checktest.New(t, checktest.BareNodes(3)...)
+	s.Flags = append(s.Flags, "--brake=3")
 	policy := s.Policy(checktest.TaintRule)
 	checktest.WantEqual(t, "fixed", s.Run(policy).Counts.Fixed, 3)
 	for i := range 5 {

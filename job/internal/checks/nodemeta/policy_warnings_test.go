@@ -40,7 +40,7 @@ func TestMetisLeavesAddressesAsTheyAre(t *testing.T) {
 
 func TestMetisGivesUpTheAddressesThatItHadClaimed(t *testing.T) {
 	t.Parallel()
-	s := movedNode(t)
+	s := withoutBrake(movedNode(t))
 	// A policy of the same name writes and claims them.
 	native := s.Run(s.NamedPolicy("metis", `[{name: n1, nodes: [n1], annotations: `+capturedAddresses+`}]`))
 	native.Want(report.StatusRepaired, checktest.DriftFixed)

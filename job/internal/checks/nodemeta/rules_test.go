@@ -23,7 +23,7 @@ import (
 
 func TestEveryFieldIsSetInOnePatch(t *testing.T) {
 	t.Parallel()
-	s := checktest.New(t, lab.Node{Name: "n1", Labels: checktest.Labels{"tier": "silver", "mine": "x"}})
+	s := withoutBrake(checktest.New(t, lab.Node{Name: "n1", Labels: checktest.Labels{"tier": "silver", "mine": "x"}}))
 	policy := s.Policy(`[{nodes: [n1], labels: {tier: gold, role: ""}, annotations: {rack: r12}, taints: ["edge:NoSchedule"], unschedulable: true}]`)
 	r := s.Run(policy).Want(report.StatusRepaired, checktest.DriftFixed)
 	checktest.WantEqual(t, "changes", r.Findings[0].Changes, []report.Change{
@@ -46,7 +46,7 @@ func TestOthersTaintsKeepTheirOrderAndTime(t *testing.T) {
 	t.Parallel()
 	added := metav1.NewTime(time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC))
 	theirs := corev1.Taint{Key: "zone-down", Effect: corev1.TaintEffectNoExecute, TimeAdded: &added}
-	s := checktest.New(t, lab.Node{Name: "n1", Taints: []corev1.Taint{theirs, checktest.NoSchedule("gpu", "false"), checktest.NoSchedule("a", "")}})
+	s := withoutBrake(checktest.New(t, lab.Node{Name: "n1", Taints: []corev1.Taint{theirs, checktest.NoSchedule("gpu", "false"), checktest.NoSchedule("a", "")}}))
 	s.Run(s.Policy(checktest.TaintRule)).Want(report.StatusRepaired, checktest.DriftFixed)
 	s.WantNode("n1", nil, "zone-down:NoExecute", "gpu=true:NoSchedule", "a:NoSchedule")
 	checktest.WantEqual(t, "their taint", s.Node("n1").Spec.Taints[0], theirs)
@@ -54,7 +54,7 @@ func TestOthersTaintsKeepTheirOrderAndTime(t *testing.T) {
 
 func TestATaintAddedBeforeOurPatchSurvives(t *testing.T) {
 	t.Parallel()
-	s := checktest.New(t, lab.Node{Name: "n1"})
+	s := withoutBrake(checktest.New(t, lab.Node{Name: "n1"}))
 	s.Before(http.MethodPatch, "/nodes/n1", func() error {
 		return s.Cluster.EditNode(s.Context(), "n1", func(n *corev1.Node) { n.Spec.Taints = []corev1.Taint{checktest.NoSchedule("theirs", "")} })
 	})

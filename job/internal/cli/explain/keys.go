@@ -35,6 +35,9 @@ func NewKeyCount() *KeyCount {
 func (c *KeyCount) Add(keys []nodemeta.Key) {
 	c.Nodes++
 	for _, key := range keys {
+		if key.Missing {
+			continue
+		}
 		c.ByFate[key.Fate]++
 		if key.Fate == nodemeta.FateRestored && !key.OnRecord {
 			c.NotOnRecord++

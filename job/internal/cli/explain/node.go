@@ -81,7 +81,11 @@ func (a Node) WriteText(w io.Writer) error {
 		if value := ptr.Deref(key.Value, ""); value != "" {
 			name += "=" + text.Clip(value, maxValueBytes)
 		}
-		rows = append(rows, []string{name, cmp.Or(string(key.Writer), "unknown"), listOr(key.Rules, "-"), outlookOf(key)})
+		writer := cmp.Or(string(key.Writer), "unknown")
+		if key.Missing {
+			writer = "(missing)"
+		}
+		rows = append(rows, []string{name, writer, listOr(key.Rules, "-"), outlookOf(key)})
 	}
 	p.table(rows)
 	return p.finish(w, a.Header)

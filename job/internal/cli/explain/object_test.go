@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodemend/nodemend/deploy/lab"
+	"github.com/nodemend/nodemend/job"
 	"github.com/nodemend/nodemend/job/internal/checks/nodemeta"
 	"github.com/nodemend/nodemend/job/internal/cli/explain"
 	"github.com/nodemend/nodemend/job/internal/testing/checktest"
@@ -64,7 +65,14 @@ func TestTheFatesOfANodesKeysComeTrue(t *testing.T) {
 	})
 	s := checktest.New(t, node)
 	policy := s.Policy(checktest.GoldRule + "\nremember: {annotations: [note], ignore: [scratch]}")
-	s.WantText(text(s, "node/n1", policy), "once a run has recorded it")
+	s.WantText(text(s, "node/n1", policy), "once a run has recorded it", "label tier=gold", "(missing)")
+	checktest.WantEqual(t, "a key that the node lacks", fates(ask[explain.Node](s, "node/n1", policy))["tier"], nodemeta.FateDeclared)
+	for _, nameless := range []string{"node/", "node", "pod/default/", ""} {
+		out := s.Command("explain", nameless)
+		checktest.WantEqual(t, "the exit code of "+nameless, out.Exit, job.ExitBadInput)
+		checktest.WantEqual(t, "the output of "+nameless, out.Stdout, "")
+		s.WantText(out.Stderr, "node/NAME")
+	}
 	s.Run(policy)
 	s.Must(s.Cluster.SetAddresses(t.Context(), "n1", newIP...))
 	s.Run(policy)

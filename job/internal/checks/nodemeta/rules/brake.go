@@ -7,13 +7,10 @@ import (
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/ledger"
-	"github.com/nodemend/nodemend/job/internal/nodekey"
 	"github.com/nodemend/nodemend/job/internal/policy"
 	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
@@ -61,20 +58,8 @@ func (b *Brake) Observe(ctx context.Context, nodes cluster.NodeList, now time.Ti
 	b.evictions = b.observeEvictions(ctx)
 }
 
-// disruptive reports whether an edit can move pods, or keep them off a node.
-func (e Edit) disruptive() bool {
-	switch e.Key.Field {
-	case report.FieldLabel:
-		return e.From != nil
-	case report.FieldTaint:
-		return e.To == nil || e.Key.Effect != corev1.TaintEffectPreferNoSchedule
-	default:
-		return e.Key == nodekey.Cordon && e.To != nil
-	}
-}
-
-// Record notes this version of the policy in the ledger. It returns the verdict on disruptive edits if the
-// version would disrupt too many nodes or evict too many pods without approval, and otherwise accepts it.
+// Record notes this version of the policy in the ledger. It returns the verdict on all of its edits if the
+// version would disrupt too much or evict too many pods without approval, and otherwise accepts it.
 // Both are counted in the whole cluster, whatever this run's scope.
 func (b *Brake) Record() *check.Verdict {
 	b.updateAcceptances()
@@ -82,10 +67,10 @@ func (b *Brake) Record() *check.Verdict {
 		return nil
 	}
 	digest := b.policies.Digest()
-	disrupted := slices.DeleteFunc(slices.Clone(b.nodes), func(node *cluster.Node) bool { return node.Skipped() || !b.wouldDisrupt(node) })
-	objections := slices.Concat(b.nodeObjections(len(disrupted)), b.podObjections())
+	disrupted := b.disruption()
+	objections := slices.Concat(b.nodeObjections(disrupted), b.podObjections())
 	// A trial on a few nodes, perhaps with the brakes off, must not release the CronJob's for the rest.
-	isTrial := slices.ContainsFunc(disrupted, func(node *cluster.Node) bool { return !b.scope.Includes(node) })
+	isTrial := slices.ContainsFunc(b.nodes, func(node *cluster.Node) bool { return disrupted[node] > harmless && !b.scope.Includes(node) })
 	// A damaged shard, which the run reports, may hide removals that were not counted.
 	_ = recordDigest(b.ledger, digest, len(objections) == 0 && !isTrial && b.ledger.Damage() == nil, b.now)
 	if len(objections) == 0 {
@@ -99,12 +84,17 @@ func (b *Brake) Record() *check.Verdict {
 }
 
 // nodeObjections says why BRAKE holds this version, if it does.
-func (b *Brake) nodeObjections(disrupted int) []string {
-	limit, braking := b.options.Brake.Limit(len(b.nodes))
-	if !braking || disrupted <= limit {
+func (b *Brake) nodeObjections(disrupted disruption) []string {
+	if limit, braking := b.options.Brake.Limit(len(b.nodes)); braking && len(disrupted) > limit {
+		return []string{fmt.Sprintf("this version of the policy would disrupt %d of %d nodes, and BRAKE allows %d", len(disrupted), len(b.nodes), limit)}
+	}
+	if !b.options.Brake.IsAuto() {
 		return nil
 	}
-	return []string{fmt.Sprintf("this version of the policy would disrupt %d of %d nodes, and BRAKE allows %d", disrupted, len(b.nodes), limit)}
+	if outage := disrupted.outage(b.nodes); outage != "" {
+		return []string{"this version of the policy would " + outage}
+	}
+	return nil
 }
 
 // podObjections says why BRAKE_PODS holds this version, if it does.
@@ -121,9 +111,19 @@ func (b *Brake) podObjections() []string {
 	return nil
 }
 
-// wouldDisrupt plans the node with the brake as the only hold, and reports whether that stopped an edit.
-func (b *Brake) wouldDisrupt(node *cluster.Node) bool {
-	verdict := &check.Verdict{}
-	_, held := b.preview(node, Holds{Brake: verdict})
-	return slices.ContainsFunc(held, func(e HeldEdit) bool { return e.Verdict == verdict })
+// disruption plans each node without holds, as a run would once the policy is accepted.
+func (b *Brake) disruption() disruption {
+	found := disruption{}
+	for _, node := range b.nodes {
+		if node.Skipped() {
+			continue
+		}
+		edits, _ := b.preview(node, Holds{})
+		for _, e := range edits {
+			if harm := e.harm(); harm > found[node] {
+				found[node] = harm
+			}
+		}
+	}
+	return found
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/nodekey"
 	"github.com/nodemend/nodemend/job/internal/policy"
+	"github.com/nodemend/nodemend/report"
 )
 
 // Claim makes a key a policy's own. It is never changed in place.
@@ -17,6 +18,8 @@ type Claim struct {
 	Policy string `json:"policy"`
 	// Value is what the policy wrote, in its [ClaimedForm]. That of a displaced claim is whole.
 	Value string `json:"value"`
+	// Removed is set if the policy took the key away, by "exclusive". Value is then empty.
+	Removed bool `json:"removed,omitempty"`
 	// Replaced is what the key held before any policy, or nil for absence.
 	Replaced *string `json:"replaced,omitempty"`
 	// Displaced is the claim of a policy that the run which wrote Value had not loaded.
@@ -66,6 +69,18 @@ func newClaim(key nodekey.Key, s KeyState, winner Candidate, policies *policy.Se
 	return next
 }
 
+// exclude takes a key away, with a claim by which it comes back when the rule goes. A taint that marks
+// a passing state gets none: nothing would lift it a second time.
+func exclude(key nodekey.Key, value string, before *Claim, rule *policy.Rule) KeyState {
+	switch {
+	case key.Field == report.FieldTaint && key.Listed(false).Class == nodekey.Passing:
+		return KeyState{}
+	case before != nil && before.Removed && before.Policy == rule.Policy:
+		return KeyState{Claim: before}
+	}
+	return KeyState{Claim: &Claim{Policy: rule.Policy, Removed: true, Replaced: &value}}
+}
+
 // Release gives a key that no rule declares back what it held, if a loaded policy
 // owns it and nobody has changed it since. A policy that is not loaded keeps its keys.
 func Release(s KeyState, policies *policy.Set) KeyState {
@@ -80,11 +95,14 @@ func Release(s KeyState, policies *policy.Set) KeyState {
 
 // previous returns what the key goes back to without this claim, and whose it is then.
 func (c *Claim) previous() KeyState {
-	// A fingerprint must never be written as if it were the value.
-	if c.Displaced != nil && !c.Displaced.hasFingerprint() {
-		return KeyState{Value: &c.Displaced.Value, Claim: c.Displaced}
+	switch displaced := c.Displaced; {
+	case displaced == nil, displaced.hasFingerprint(): // which must never be written as if it were the value
+		return KeyState{Value: c.Replaced}
+	case displaced.Removed:
+		return KeyState{Claim: displaced}
+	default:
+		return KeyState{Value: &displaced.Value, Claim: displaced}
 	}
-	return KeyState{Value: c.Replaced}
 }
 
 // DropStaleClaim ends the claim on a key that someone else has changed or removed.
@@ -106,7 +124,10 @@ func ClaimedForm(value string) string {
 
 // IsFor reports whether that is the value which the policy wrote. Nil is an absent key.
 func (c *Claim) IsFor(value *string) bool {
-	return value != nil && (c.Value == *value || c.hasFingerprint() && c.Value == ClaimedForm(*value))
+	if value == nil || c.Removed {
+		return value == nil && c.Removed
+	}
+	return c.Value == *value || c.hasFingerprint() && c.Value == ClaimedForm(*value)
 }
 
 func (c *Claim) hasFingerprint() bool { return strings.HasPrefix(c.Value, fingerprintPrefix) }

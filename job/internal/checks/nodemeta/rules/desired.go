@@ -91,8 +91,9 @@ func currentState(in Input, key nodekey.Key) KeyState {
 	if current.Claim != nil && in.Policies.KeepsLive(current.Claim.Policy, key) {
 		current.Claim = nil // what it wrote and what it replaced may both be stale
 	}
-	if key == nodekey.Cordon {
-		return DropStaleClaim(current) // the next cordon may be someone's drain
+	// The next cordon may be someone's drain, and a removed key that is back has a newer value to keep.
+	if key == nodekey.Cordon || current.Claim != nil && current.Claim.Removed {
+		return DropStaleClaim(current)
 	}
 	return current
 }
@@ -111,8 +112,8 @@ func policyTarget(in Input, key nodekey.Key, current, restored KeyState, rules M
 
 	released := Release(restored, in.Policies)
 	unowned := released.Value != nil && released.Claim == nil
-	if rule := rules.excluding(key); rule != nil && unowned && !in.Others.has(key) {
-		return Target{cause: CauseExcluded, rule: rule}
+	if rule := rules.excluding(key, in.Others); rule != nil && unowned {
+		return Target{KeyState: exclude(key, *released.Value, restored.Claim, rule), cause: CauseExcluded, rule: rule}
 	}
 	if !ptr.Equal(restored.Value, released.Value) {
 		return Target{KeyState: released, cause: CauseReleased}

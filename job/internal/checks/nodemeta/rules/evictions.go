@@ -12,7 +12,6 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
-	"github.com/nodemend/nodemend/job/internal/policy"
 	"github.com/nodemend/nodemend/job/internal/text"
 	"github.com/nodemend/nodemend/report"
 )
@@ -34,7 +33,7 @@ type evictions struct {
 // observeEvictions lists the pods only if such a taint is pending, and a person or the brake needs the count.
 func (b *Brake) observeEvictions(ctx context.Context) evictions {
 	forBrake := b.options.BrakePods.On && !b.isAccepted()
-	if !b.dryRun && !forBrake {
+	if b.policies == nil || !b.dryRun && !forBrake {
 		return evictions{}
 	}
 	pending := b.pendingNoExecuteTaints()
@@ -65,12 +64,9 @@ func (b *Brake) observeEvictions(ctx context.Context) evictions {
 // pendingNoExecuteTaints returns, by node, those that the policy would add or give another value.
 // It decides without holds, since a label that is held may be what selects the node for a taint.
 func (b *Brake) pendingNoExecuteTaints() map[string][]corev1.Taint {
-	declared := declaresNoExecute(b.policies)
 	pending := map[string][]corev1.Taint{}
 	for _, node := range b.nodes {
-		// Without a rule, such a taint can only get back the value that a policy replaced.
-		hasOne := slices.ContainsFunc(node.Taints, func(t corev1.Taint) bool { return t.Effect == corev1.TaintEffectNoExecute })
-		if node.Skipped() || !declared && !hasOne {
+		if node.Skipped() {
 			continue
 		}
 		edits, _ := b.preview(node, Holds{})
@@ -81,22 +77,6 @@ func (b *Brake) pendingNoExecuteTaints() map[string][]corev1.Taint {
 		}
 	}
 	return pending
-}
-
-func declaresNoExecute(policies *policy.Set) bool {
-	if policies == nil {
-		return false
-	}
-	for _, p := range policies.Policies {
-		for _, rule := range p.Rules {
-			for key := range rule.Values.All {
-				if key.Effect == corev1.TaintEffectNoExecute {
-					return true
-				}
-			}
-		}
-	}
-	return false
 }
 
 // evictingTaints returns the taints that a pod does not tolerate for good. delayed is set if it tolerates all of them for a while.

@@ -21,7 +21,7 @@ var shardDamaged = check.Deferred(report.ReasonWaiting, "the ledger shard that h
 type Holds struct {
 	// RecordUnreadable means that the node's record is in a damaged shard.
 	RecordUnreadable bool
-	// Brake is the verdict on disruptive edits, or nil if they may go ahead.
+	// Brake is the verdict on all edits of the policy, or nil if they may go ahead.
 	Brake *check.Verdict
 	// MissingPolicies are those that this run lacks and another has loaded lately.
 	MissingPolicies []string
@@ -61,7 +61,7 @@ func (h Holds) onPolicyEdit(e *Edit) *check.Verdict {
 	case h.RecordUnreadable && (e.From != nil || e.once):
 		// Without the record, only adding a key is safe: it loses nothing.
 		return &shardDamaged
-	case h.Brake != nil && e.disruptive():
+	case h.Brake != nil:
 		return h.Brake
 	}
 	verdict := h.flapping(*e)
@@ -106,7 +106,7 @@ func (h Holds) onPendingTaint(removal Edit, heldKeys []HeldEdit, restoreWaits *c
 		return verdict
 	}
 	isBrakedTaintOrCordon := func(e HeldEdit) bool {
-		return e.Verdict == h.Brake && e.To != nil && e.Key.Field != report.FieldLabel
+		return e.Verdict == h.Brake && e.harm() >= closes && (e.Key.Field == report.FieldTaint || e.Key == nodekey.Cordon)
 	}
 	switch {
 	case h.RecordUnreadable:

@@ -18,7 +18,7 @@ type Input struct {
 	Others   OthersKeys
 }
 
-// OthersKeys are the keys of one node that belong to other systems, and that "exclusive" spares.
+// OthersKeys are the keys of one node that belong to other systems, and that a glob in "exclusive" spares.
 type OthersKeys struct {
 	// Include and Ignore are those of "remember".
 	Include, Ignore glob.List

@@ -42,6 +42,7 @@ func Match(in Input, restore Restore, holds Holds) Matched {
 		return rules
 	}
 
+	holds.Brake = nil // it holds every rule, and a person must see all that an approval would release
 	edits := PreviewEdits(in, restore, rules, holds)
 	futureLabels := KeysAfter(in.Node, edits).labels()
 	for _, rule := range bySelector {
@@ -79,13 +80,13 @@ func (m *Matched) addCandidate(key nodekey.Key, next Candidate) {
 	}
 }
 
-// excluding returns a rule whose "exclusive" covers the key, or nil.
-func (m *Matched) excluding(key nodekey.Key) *policy.Rule {
+// excluding returns a rule whose "exclusive" covers the key, or nil. Only its whole name covers another system's key.
+func (m *Matched) excluding(key nodekey.Key, others OthersKeys) *policy.Rule {
 	if key == nodekey.Cordon || slices.Contains(m.keptLive, key) {
 		return nil
 	}
 	for _, rule := range m.exclusive {
-		if rule.Exclusive.Match(key.Name) {
+		if rule.ExcludesByName(key) || rule.Exclusive.Match(key.Name) && !others.has(key) {
 			return rule
 		}
 	}
