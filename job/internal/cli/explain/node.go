@@ -75,6 +75,10 @@ func (a Node) WriteText(w io.Writer) error {
 	}
 
 	p.blank()
+	if len(a.Keys) == 0 {
+		p.line("The node has no label, annotation, taint or cordon, and no rule wants one.")
+		return p.finish(w, a.Header)
+	}
 	rows := [][]string{{"KEY", "WRITER", "RULE", "AFTER A REBUILD"}}
 	for _, key := range a.Keys {
 		name := key.Key.String()

@@ -107,5 +107,5 @@ func TestKeysWaitOnAMachineThatWouldNotBeKnownAgain(t *testing.T) {
 	}
 	blank.Labels = nil
 	s.Reregister(blank)
-	s.WantText(text(s, "node/blank"), "has 1 key on record", "identity-changed")
+	s.WantText(text(s, "node/blank"), "has 1 key on record", "identity-changed", "The node has no label")
 }

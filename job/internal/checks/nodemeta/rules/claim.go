@@ -75,7 +75,7 @@ func exclude(key nodekey.Key, value string, before *Claim, rule *policy.Rule) Ke
 	switch {
 	case key.Field == report.FieldTaint && key.Listed(false).Class == nodekey.Passing:
 		return KeyState{}
-	case before != nil && before.Removed && before.Policy == rule.Policy:
+	case before.isRemoval() && before.Policy == rule.Policy:
 		return KeyState{Claim: before}
 	}
 	return KeyState{Claim: &Claim{Policy: rule.Policy, Removed: true, Replaced: &value}}
@@ -129,6 +129,8 @@ func (c *Claim) IsFor(value *string) bool {
 	}
 	return c.Value == *value || c.hasFingerprint() && c.Value == ClaimedForm(*value)
 }
+
+func (c *Claim) isRemoval() bool { return c != nil && c.Removed }
 
 func (c *Claim) hasFingerprint() bool { return strings.HasPrefix(c.Value, fingerprintPrefix) }
 

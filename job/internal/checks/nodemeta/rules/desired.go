@@ -92,7 +92,7 @@ func currentState(in Input, key nodekey.Key) KeyState {
 		current.Claim = nil // what it wrote and what it replaced may both be stale
 	}
 	// The next cordon may be someone's drain, and a removed key that is back has a newer value to keep.
-	if key == nodekey.Cordon || current.Claim != nil && current.Claim.Removed {
+	if key == nodekey.Cordon || current.Claim.isRemoval() {
 		return DropStaleClaim(current)
 	}
 	return current

@@ -27,7 +27,7 @@ type Matched struct {
 
 // Match finds the rules for a node. Selectors see the labels as the restore and the
 // rules by name will leave them, so that one patch is enough. That takes the holds too:
-// a label that will not be written must not select a rule.
+// a label that will not be written must not select a rule whose keys would be.
 func Match(in Input, restore Restore, holds Holds) Matched {
 	rules := Matched{ByKey: map[nodekey.Key][]Candidate{}}
 	var bySelector []policy.Match
