@@ -38,6 +38,8 @@ type Node struct {
 	Trimmed bool
 
 	managed []managedKeys
+	// whole names the annotations of a trimmed node that have their true values, sorted.
+	whole []string
 }
 
 // Ref names the node, with its UID.
@@ -77,7 +79,7 @@ func (c *Client) ListNodes(ctx context.Context, uses ...AnnotationUse) (NodeList
 	shared := newInterner()
 	err := List(ctx, c, Nodes.In(""), Filter{}, func(node *decode.SlimNode) {
 		small := projectNode(&node.Node)
-		small.trimAnnotations(uses)
+		small.trimAnnotations(uses, node.ManagedFields)
 		shared.share(small.Labels)
 		shared.share(small.Annotations)
 		small.managed = shared.managedKeysOf(node.ManagedFields, small)

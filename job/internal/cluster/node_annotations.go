@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/nodemend/nodemend/job/internal/nodekey"
 )
 
@@ -19,7 +21,7 @@ const (
 // adds to kept those that its check may need, and must not keep the node.
 type AnnotationUse func(node *Node, kept map[string]string)
 
-func (n *Node) trimAnnotations(uses []AnnotationUse) {
+func (n *Node) trimAnnotations(uses []AnnotationUse, entries []metav1.ManagedFieldsEntry) {
 	size := 0
 	for name, value := range n.Annotations {
 		size += len(name) + len(value)
@@ -28,6 +30,7 @@ func (n *Node) trimAnnotations(uses []AnnotationUse) {
 		return
 	}
 
+	n.managed = newInterner().managedKeysOf(entries, n) // a use may ask who wrote an annotation
 	kept := map[string]string{}
 	if strings.EqualFold(n.Annotations[nodekey.SkipName], "true") {
 		kept[nodekey.SkipName] = "true"
@@ -41,7 +44,16 @@ func (n *Node) trimAnnotations(uses []AnnotationUse) {
 			kept[name] = ""
 			room -= len(name)
 		}
+		if value, isKept := kept[name]; isKept && value == n.Annotations[name] {
+			n.whole = append(n.whole, name)
+		}
 	}
 	n.Annotations = kept
 	n.Trimmed = true
+}
+
+// HasWholeAnnotation reports whether Annotations holds the true value of an annotation that it names.
+func (n *Node) HasWholeAnnotation(name string) bool {
+	_, found := slices.BinarySearch(n.whole, name)
+	return found || !n.Trimmed
 }

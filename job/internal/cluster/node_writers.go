@@ -38,7 +38,7 @@ func (m managedKeys) has(key nodekey.Key) (found bool) {
 }
 
 // WriterOf returns the manager of a key. Of several, an operator's tool wins, then another program, then
-// nodemend. All taints share one entry, so for a taint it is only the last to have touched any of them.
+// nodemend, then the kubelet. All taints share one entry, so for a taint it is only the last to have touched any of them.
 // It does not allocate.
 func (n *Node) WriterOf(key nodekey.Key) nodekey.Writer {
 	var best nodekey.Writer
@@ -53,9 +53,9 @@ func (n *Node) WriterOf(key nodekey.Key) nodekey.Writer {
 
 func precedence(name nodekey.Writer) int {
 	if name == nodekey.Self {
-		return 1
+		return 2
 	}
-	return [...]int{nodekey.Undecided: 0, nodekey.Agent: 2, nodekey.Program: 3, nodekey.Tool: 4}[name.Kind()]
+	return [...]int{nodekey.Undecided: 0, nodekey.Registration: 1, nodekey.Agent: 3, nodekey.Program: 4, nodekey.Tool: 5}[name.Kind()]
 }
 
 // WritersOf returns every manager of a key, each once. Whoever removed a label leaves no trace.

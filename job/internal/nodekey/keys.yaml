@@ -8,6 +8,7 @@
 #   onCloudOnly                  limits the entry to nodes that have a cloud provider
 #   class                        people (restored unless a program wrote it), others (left off unless an
 #                                operator's tool wrote it) or passing (left off whoever wrote it)
+#   optOut                       the value with which people turn the system off for a node; the key is then people's
 #   rewritten                    the kubelet, the control plane, a cloud or a discovery agent is sure to write it again
 #   identity                     its value is the node's own address or member name
 #   spared                       an exclusive rule leaves this people's key alone, as it does the other classes
@@ -124,6 +125,7 @@
   source: kata-containers/kata-containers
 - labels: [nvidia.com/gpu.deploy.*]
   class: passing
+  optOut: "false"
   reason: the GPU Operator sets it as it installs each part
   source: NVIDIA/cloud-native-docs
 - labels: [kwasm.sh/kwasm-provisioned]
@@ -272,6 +274,7 @@
   source: flatcar/flatcar-linux-update-operator
 - labels: [plan.upgrade.cattle.io/*]
   class: passing
+  optOut: disabled
   reason: it says which upgrade the machine has had
   source: rancher/system-upgrade-controller
 - taints: [UpdateInProgress]
@@ -301,6 +304,32 @@
   class: passing
   reason: it marks a node that Talos has cordoned
   source: siderolabs/talos
+
+# A person asks for an action, once. On a rebuilt node it would happen again.
+- annotations: [node.machine.sapcloud.io/trigger-deletion-by-mcm]
+  class: passing
+  reason: it triggers the deletion of the machine
+  source: gardener/machine-controller-manager
+- annotations: [worker.gardener.cloud/restart-systemd-services]
+  class: passing
+  reason: it triggers a restart of the node's services
+  source: gardener/gardener
+- annotations: [harvesterhci.io/drain-*, harvesterhci.io/maintain-status]
+  class: passing
+  reason: it triggers a drain, or marks one
+  source: harvester/harvester
+- annotations: [draino/drain-retry*]
+  class: passing
+  reason: it triggers a drain
+  source: planetlabs/draino
+- annotations: [update.node.deckhouse.io/*]
+  class: passing
+  reason: it triggers an update or a drain, or marks one
+  source: deckhouse/deckhouse
+- annotations: [nvidia.com/gpu-driver-upgrade-requested]
+  class: passing
+  reason: it triggers an upgrade of the GPU driver
+  source: NVIDIA/gpu-operator
 
 # An operator's tool keeps notes of its own.
 - annotations: [management.cattle.io/pod-limits, management.cattle.io/pod-requests]

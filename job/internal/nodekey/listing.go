@@ -32,6 +32,8 @@ type Listing struct {
 	Rewritten bool
 	// Reason says why it is left off, as in "it marks a node that is being removed". It is empty for People's keys.
 	Reason string
+	// OptOut is the value with which the key is People's after all, or empty.
+	OptOut string
 }
 
 // Listed looks a key up. onCloud says whether the node has a cloud provider. It does not allocate.
@@ -40,7 +42,7 @@ func (k Key) Listed(onCloud bool) Listing {
 	if found.Class == People {
 		return Listing{}
 	}
-	return Listing{Class: found.Class, Rewritten: found.Rewritten, Reason: found.Reason}
+	return Listing{Class: found.Class, Rewritten: found.Rewritten, Reason: found.Reason, OptOut: found.OptOut}
 }
 
 // System reports whether Kubernetes or another known system writes or reads the key, so that
@@ -66,6 +68,7 @@ type entry struct {
 	Class                       Class
 	Rewritten, Identity, Spared bool
 	Reason, Source              string
+	OptOut                      string `yaml:"optOut"`
 }
 
 var classesByName = map[string]Class{"people": People, "others": Others, "passing": Passing}

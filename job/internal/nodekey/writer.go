@@ -13,6 +13,10 @@ const (
 	Self Writer = "nodemend"
 	// OnRequest is recorded for a key that a person had nodemend take from its history.
 	OnRequest Writer = "nodemend-restore"
+	// Kubelet is also recorded for a taint that a Node had from its start.
+	Kubelet Writer = "kubelet"
+	// Outage is recorded for a taint that came while its node was down.
+	Outage Writer = "(outage)"
 )
 
 // MaxWriterBytes bounds a name, which any client chooses for itself and the ledger stores.
@@ -33,7 +37,7 @@ func unprintable(r rune) bool { return r == unicode.ReplacementChar || !unicode.
 type Kind int
 
 const (
-	// Undecided leaves it to the built-in list: nobody known, the kubelet, k3s, RKE2, the control plane, or nodemend.
+	// Undecided leaves it to the built-in list: nobody known, the control plane, or nodemend.
 	Undecided Kind = iota
 	// Tool is what an operator uses, such as kubectl or Flux. Its keys are restored.
 	Tool
@@ -41,6 +45,8 @@ const (
 	Program
 	// Agent is a program of a cloud, or a discovery agent, that is sure to do so.
 	Agent
+	// Registration is the kubelet, or what embeds it. Its keys come from the node's configuration.
+	Registration
 )
 
 // Kind does not allocate.
@@ -57,4 +63,10 @@ func (n Writer) Kind() Kind {
 		}
 	}
 	return Program
+}
+
+// MayApply reports whether the writer may use server-side apply, which fails on a key that another manager has.
+// Each other command of kubectl has a name that starts with "kubectl-".
+func (n Writer) MayApply() bool {
+	return n.Kind() == Tool && n != OnRequest && !strings.HasPrefix(string(n), "kubectl-")
 }

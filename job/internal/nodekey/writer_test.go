@@ -16,8 +16,10 @@ func TestKind(t *testing.T) {
 			"curl", "python-requests", "Python-urllib", "Go-http-client", "Headlamp 0.37.0 (linux", "Faraday v2.9.0", nodekey.OnRequest,
 		},
 		nodekey.Undecided: {
-			"", "unknown", "before-first-apply", "kubelet", "kubelet.exe", "k3s", "k3s-arm64", "k3s-supervisor@pi-1", "deploy@pi-1",
-			"k3s-cloud-controller-manager", "rke2", "rke2-supervisor@a.example", "kubeadm", "kube-controller-manager", nodekey.Self,
+			"", "unknown", "before-first-apply", "deploy@pi-1", "kubeadm", "kube-controller-manager", nodekey.Self,
+		},
+		nodekey.Registration: {
+			"kubelet", "kubelet.exe", "k3s", "k3s-arm64", "k3s-supervisor@pi-1", "k3s-cloud-controller-manager", "rke2", "rke2-supervisor@a.example",
 		},
 		nodekey.Agent: {"cloud-controller-manager", "hcloud-cloud-controller-manager", "cloud-node-manager.exe", "nfd-master", "gpu-feature-discovery"},
 		nodekey.Program: {

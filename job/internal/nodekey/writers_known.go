@@ -9,12 +9,11 @@ var known = map[Kind]glob.List{
 	Undecided: {
 		// nobody
 		"", "unknown", "before-first-apply", "ancient-changes",
-		// the kubelet, and what embeds it
-		"kubelet", "hyperkube", "kubelite", "k3s", "k3s-*", "rke2", "rke2-*", "deploy", "k0s", "microshift",
-		// the control plane
-		"kubeadm", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy",
+		// the control plane, and what applies k3s's folder of manifests
+		"deploy", "kubeadm", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy",
 		glob.Pattern(Self),
 	},
+	Registration: {glob.Pattern(Kubelet), "hyperkube", "kubelite", "k3s", "k3s-*", "rke2", "rke2-*", "k0s", "microshift"},
 	Tool: {
 		// Each command of kubectl has a name of its own, and version managers rename the binary.
 		"kubectl", "kubectl-*", "kubectl.*", "kubectl_*", "kubectl1.*", "oc", glob.Pattern(OnRequest),
@@ -57,7 +56,7 @@ var kindsByName, families = indexWriters()
 
 func indexWriters() (byName map[string]Kind, patterns []family) {
 	byName = map[string]Kind{}
-	for _, kind := range []Kind{Undecided, Tool, Agent} {
+	for _, kind := range []Kind{Undecided, Registration, Tool, Agent} {
 		for _, pattern := range known[kind] {
 			if pattern.IsLiteral() {
 				byName[string(pattern)] = kind

@@ -10,31 +10,60 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
+// The node registers twice more: with a label and a taint in its kubelet's flags, and from a new disk without them.
 func TestReimage(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, rightClock)
-	const key = "example.com/storage"
-	sh(t, "kubectl label node "+s.guest.Name+" "+key+"=nvme")
-	sh(t, "kubectl taint node "+s.guest.Name+" "+key+"=nvme:PreferNoSchedule")
-	before := s.node()
-	s.run().want(before, nothing)
-
-	must(t, s.guest.Reimage(t.Context(), func() error {
+	const byHand, byFlag = "example.com/storage", "example.com/from-flags"
+	deleteNode := func() error {
 		return cluster.Admin.CoreV1().Nodes().Delete(t.Context(), s.guest.Name, metav1.DeleteOptions{})
-	}))
+	}
+	sh(t, "kubectl label node "+s.guest.Name+" "+byHand+"=nvme")
+	sh(t, "kubectl annotate node "+s.guest.Name+" "+byHand+"=nvme")
+	sh(t, "kubectl taint node "+s.guest.Name+" "+byHand+"=nvme:PreferNoSchedule")
+	s.run().want(s.node(), nothing)
+
+	flags := "--node-labels=" + byFlag + "=nvme --register-with-taints=" + byFlag + "=nvme:PreferNoSchedule"
+	s.onGuest("sed -i 's|^exec kubelet |&" + flags + " |' /etc/guest/kubelet")
+	must(t, deleteNode())
+	must(t, s.guest.RestartKubelet(t.Context()))
+	s.waitForNode()
+	before := s.node()
+	wantKeys(t, before, byFlag, "label", "taint")
+	s.run().want(before, "metadata-lost fixed")
+
+	must(t, s.guest.Reimage(t.Context(), deleteNode))
 	s.waitForNode()
 	bare := s.node()
-	if bare.Status.NodeInfo.MachineID == before.Status.NodeInfo.MachineID || bare.Labels[key] != "" {
-		t.Fatalf("the node did not come back new and bare: %+v", bare)
+	if bare.Status.NodeInfo.MachineID == before.Status.NodeInfo.MachineID {
+		t.Fatalf("the node did not come back new: %+v", bare)
 	}
+	wantKeys(t, bare, byHand)
 
 	s.run().want(bare, "metadata-lost fixed")
 	restored := s.node()
-	taint := corev1.Taint{Key: key, Value: "nvme", Effect: corev1.TaintEffectPreferNoSchedule}
-	if restored.Labels[key] != "nvme" || !slices.Contains(restored.Spec.Taints, taint) {
-		t.Fatalf("the node has the labels %v and the taints %v", restored.Labels, restored.Spec.Taints)
-	}
+	wantKeys(t, restored, byHand, "label", "annotation", "taint")
+	wantKeys(t, restored, byFlag)
 	s.run().want(restored, nothing)
-	sh(t, "kubectl label node "+s.guest.Name+" "+key+"-")
-	sh(t, "kubectl taint node "+s.guest.Name+" "+key+"-")
+	for _, verb := range []string{"label", "annotate", "taint"} {
+		sh(t, "kubectl "+verb+" node "+s.guest.Name+" "+byHand+"-")
+	}
+}
+
+// wantKeys fails unless the name has the value "nvme" in just those fields.
+func wantKeys(t *testing.T, node *corev1.Node, name string, want ...string) {
+	t.Helper()
+	var got []string
+	if node.Labels[name] == "nvme" {
+		got = append(got, "label")
+	}
+	if node.Annotations[name] == "nvme" {
+		got = append(got, "annotation")
+	}
+	if slices.Contains(node.Spec.Taints, corev1.Taint{Key: name, Value: "nvme", Effect: corev1.TaintEffectPreferNoSchedule}) {
+		got = append(got, "taint")
+	}
+	if !slices.Equal(got, want) {
+		t.Fatalf("%s has %s as %v, want %v", node.Name, name, got, want)
+	}
 }

@@ -110,3 +110,22 @@ func TestDecideLeavesItsInputAlone(t *testing.T) {
 		t.Errorf("with %d edits, the input went from\n%s\nto\n%s", len(d.edits), before, after)
 	}
 }
+
+func TestAStoredRecordGoesByItsWriters(t *testing.T) {
+	t.Parallel()
+	const stored = `{"uid": "former", "systemUUID": "machine", "writer": "kubectl-label",
+		"kept": {"label:by-hand": "x", "label:flag": "x", "label:unknown": "x", "taint:flag:NoSchedule": "", "taint:unknown:NoExecute": ""},
+		"left": {"annotation:only-named": ""},
+		"writers": {"label:flag": "kubelet", "label:unknown": "", "taint:flag:NoSchedule": "rke2", "taint:unknown:NoExecute": ""}}`
+	var record memory.Record
+	if err := json.Unmarshal([]byte(stored), &record); err != nil {
+		t.Fatal(err)
+	}
+	node := nodeWith(nil)
+	node.SystemUUID = "machine"
+	d := decide(inputWith(node, record, nil), rules.Holds{})
+	want := nodekey.Values{nodekey.Label("by-hand"): "x", nodekey.Label("unknown"): "x"}
+	if got := applyEdits(nodekey.Values{}, d.edits); !maps.Equal(got, want) || len(d.Left) != 4 {
+		t.Errorf("restored %v and named %v, want %v and the other four", got, d.Left, want)
+	}
+}

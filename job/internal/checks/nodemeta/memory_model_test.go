@@ -24,13 +24,17 @@ import (
 const (
 	byPerson  = "person"
 	byProgram = "program"
-	// byProgramUnseen is a program's taint that came in the same minute as another change of the taints. Nothing can tell whose it is.
-	byProgramUnseen = "unseen"
+	byKubelet = "kubelet"
+	// inDoubt is a taint of a program or a kubelet that no run saw before the next change of the taints. Nothing can tell whose it is.
+	inDoubt = "doubt"
+	// masked is such a taint where that change left no trace but a person's name, as the removal of a taint that no run saw does.
+	masked = "masked"
 )
 
 var modelKeys = []nodekey.Key{
 	nodekey.Label("rack"), nodekey.Label("x.cattle.io/pool"), nodekey.Label("katacontainers.io/kata-runtime"), nodekey.Annotation("note"),
 	nodekey.Taint("edge", corev1.TaintEffectNoSchedule), nodekey.Taint("x.cattle.io/gpu", corev1.TaintEffectNoSchedule),
+	nodekey.Taint("evicts", corev1.TaintEffectNoExecute),
 }
 
 type modelMachine struct {
@@ -43,6 +47,8 @@ type modelMachine struct {
 	// taintsBy is the last to have touched the taints, and taintChanges counts that since the last run.
 	taintsBy     nodekey.Writer
 	taintChanges int
+	// personRemoved is set if the last of those changes was a person's removal.
+	personRemoved bool
 	// seen are its keys in the last run, and owed those of earlier Nodes that a run must restore or name.
 	seen, owed nodekey.Values
 }
@@ -100,6 +106,7 @@ func (w *memoryWorld) write(m *modelMachine) {
 	m.set(key, value, by)
 	if key.Field == report.FieldTaint {
 		m.taintChanges++
+		m.personRemoved = by == "kubectl" && value == nil
 	}
 }
 
@@ -122,6 +129,32 @@ func (w *memoryWorld) register(m *modelMachine) {
 	w.tell("%s registers as %s", m.uuid, m.name)
 	m.uid, m.created = types.UID(w.unique("uid")), w.now.Add(time.Second)
 	m.keys, m.by, m.taintsBy, m.taintChanges = nodekey.Values{}, map[nodekey.Key]nodekey.Writer{}, "", 0
+	m.personRemoved = false
+	for range w.random.IntN(3) {
+		key := pick(w.random, modelKeys...)
+		w.tell("with %s", key)
+		m.set(key, new(w.unique(byKubelet)), pick[nodekey.Writer](w.random, "kubelet", "k3s", "rke2"))
+		if key.Field == report.FieldTaint {
+			m.taintChanges = 1
+		}
+	}
+	if w.random.IntN(2) == 0 {
+		m.taintsBy = "kube-controller-manager" // it has removed the not-ready taint
+	}
+}
+
+// failToSave is a run whose first save fails, so that it patches nothing either.
+func (w *memoryWorld) failToSave() {
+	w.tell("a run that fails to save")
+	w.now = w.now.Add(time.Minute)
+	unsaved := ledger.Empty("test")
+	for name, r := range memory.Records(w.ledger).All() {
+		if err := memory.Records(unsaved).Put(name, r); err != nil {
+			w.fail("%v", err)
+		}
+	}
+	plannedAt(w.T, ledger.Clock{Now: w.now, Previous: w.lastRead}, check.Handle{Ledger: unsaved}, Options{}, memory.Request{}, w.nodes())
+	w.lastRead = w.now
 }
 
 func (w *memoryWorld) nodes() (nodes cluster.NodeList) {
@@ -154,8 +187,13 @@ func (w *memoryWorld) run(request memory.Request, clockError time.Duration) chec
 		}
 		m := w.machines[slices.IndexFunc(w.machines, func(m *modelMachine) bool { return m.uid == fix.Object.UID })]
 		for _, e := range fix.Step.(*patchStep).edits {
-			if e.From != nil || e.To == nil || strings.HasPrefix(*e.To, byProgram) {
-				w.fail("%s of %s is changed, removed, or restored although a program wrote it", e.Key, m.name)
+			switch {
+			case e.From != nil || e.To == nil:
+				w.fail("%s of %s is changed or removed", e.Key, m.name)
+			case strings.HasPrefix(*e.To, byProgram), strings.HasPrefix(*e.To, byKubelet):
+				w.fail("%s of %s is restored as %s", e.Key, m.name, *e.To)
+			case strings.HasPrefix(*e.To, inDoubt) && e.Key.Effect == corev1.TaintEffectNoExecute:
+				w.fail("%s of %s evicts on a guess", e.Key, m.name)
 			}
 			m.set(e.Key, e.To, nodekey.Self)
 		}
@@ -209,7 +247,11 @@ func (w *memoryWorld) markUnseenTaints() {
 		for key, value := range m.keys {
 			isNewTaint := key.Field == report.FieldTaint && m.seen[key] != value
 			if isNewTaint && m.taintChanges > 1 {
-				m.keys[key] = strings.Replace(value, byProgram, byProgramUnseen, 1)
+				mark := inDoubt
+				if m.personRemoved {
+					mark = masked
+				}
+				m.keys[key] = strings.NewReplacer(byProgram, mark, byKubelet, mark).Replace(value)
 			}
 		}
 	}
@@ -225,13 +267,18 @@ func (w *memoryWorld) wantOwedKeys(m *modelMachine, plans []check.Plan) {
 				}
 			}
 		}
-		switch isPlainLabel := key == modelKeys[0] || key == modelKeys[1]; {
+		switch mustReturn := key == modelKeys[0] || key == modelKeys[1] || key.Field == report.FieldAnnotation; {
 		case named > 1:
 			w.fail("%s of %s is named %d times", key, m.name, named)
+		case strings.HasPrefix(value, byKubelet) && m.keys[key] == "":
+			if named == 0 {
+				w.fail("%s of %s's registration is not named", key, m.name)
+			}
+			w.counts["registered"]++
 		case !strings.HasPrefix(value, byPerson):
 		case m.keys[key] != "":
 			w.counts["restored"]++
-		case named == 0 || isPlainLabel:
+		case named == 0 || mustReturn:
 			w.fail("%s of %s is lost; named: %d", key, m.name, named)
 		default:
 			w.counts["named"]++
@@ -239,7 +286,7 @@ func (w *memoryWorld) wantOwedKeys(m *modelMachine, plans []check.Plan) {
 	}
 }
 
-func TestEachKeyOfAPersonIsRestoredOrNamedAndNoProgramsIs(t *testing.T) {
+func TestEachKeyOfAPersonIsRestoredOrNamedAndNoOtherComesBack(t *testing.T) {
 	t.Parallel()
 	const histories, events = 500, 50
 	counts := map[string]int{}
@@ -257,12 +304,12 @@ func TestEachKeyOfAPersonIsRestoredOrNamedAndNoProgramsIs(t *testing.T) {
 			m := pick(w.random, w.machines...)
 			write := func() { w.write(m) }
 			pick(w.random, write, write, write, write, w.minute, w.minute, w.minute, func() { w.register(m) },
-				pick(w.random, join, func() { w.leave(m) }, write))()
+				pick(w.random, join, func() { w.leave(m) }, w.failToSave))()
 		}
 		w.minute()
 	}
 	t.Log(counts)
-	if counts["restored"] < histories || counts["named"] < histories/5 || counts["renames"] < histories/5 {
+	if counts["restored"] < histories || counts["registered"] < histories/5 || counts["named"] < histories/5 || counts["renames"] < histories/5 {
 		t.Errorf("too little happened: %v", counts)
 	}
 }

@@ -2,12 +2,14 @@ package nodemeta
 
 import (
 	"context"
+	"log/slog"
 	"slices"
 
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/checks/nodemeta/memory"
 	"github.com/nodemend/nodemend/job/internal/checks/nodemeta/rules"
 	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/nodekey"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -21,6 +23,8 @@ type patchStep struct {
 	holds   rules.Holds
 	loss    loss
 	attempt int
+	// applied are the restored keys that a tool may want to apply again.
+	applied []nodekey.Key
 	// fresh is the node as it was read again after a conflict.
 	fresh *cluster.Node
 	// landed are the edits that reply has, if that is only some of them.
@@ -58,6 +62,7 @@ func (s *patchStep) Prepare() error {
 
 func (s *patchStep) storeIntent(edits []rules.Edit) error {
 	d := s.decision()
+	s.applied = d.Applied
 	r := d.Unpatched
 	r.Intent = d.intent(edits)
 	return s.check.memory.StoreIntent(s.node.Name, r)
@@ -74,6 +79,11 @@ func (s *patchStep) Apply(ctx context.Context) check.Result {
 	edits := s.edits
 	out := &sender{client: s.check.client, node: s.node}
 	err := out.send(ctx, edits)
+	if out.node != s.node && len(s.applied) > 0 {
+		if err := s.check.client.DisownKeys(ctx, s.node.Ref(), s.applied); err != nil {
+			slog.WarnContext(ctx, "the keys are restored, but the tool that had applied them needs force to change them", "node", s.node.Name, "error", err)
+		}
+	}
 	missing := missingOn(out.node, edits)
 	if len(missing) == 0 {
 		return check.WriteResult(nil)

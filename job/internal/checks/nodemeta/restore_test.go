@@ -130,7 +130,7 @@ func TestWhatIsRemembered(t *testing.T) {
 	for key, value := range people {
 		all[key] = value
 	}
-	annotations := checktest.Labels{"example.com/rack": "r1", "other": "x", "talos.dev/owned-labels": `["from-talos"]`}
+	annotations := checktest.Labels{"example.com/rack": "r1", "other": "x"}
 	drain := func(n *corev1.Node) {
 		n.Spec.Unschedulable, n.Spec.Taints = true, append(n.Spec.Taints, checktest.NoSchedule("maintenance", ""))
 	}
@@ -141,15 +141,16 @@ func TestWhatIsRemembered(t *testing.T) {
 		taints              []string
 		cordoned            bool
 	}{
-		{remember: "{}", labels: people, taints: []string{checktest.EdgeTaint}},
+		{remember: "{}", labels: people, annotations: checktest.Labels{"example.com/rack": "r1", "other": "x"}, taints: []string{checktest.EdgeTaint}},
 		{
-			remember:    `{annotations: "example.com/*", cordon: true, ignore: ["vendor.example/*", "node-role*", "topology*"], include: ["anything.k3s.cattle.io/*"]}`,
+			remember:    `{cordon: true, ignore: [other, "vendor.example/*", "node-role*", "topology*"], include: ["anything.k3s.cattle.io/*"]}`,
 			labels:      checktest.Labels{"rack": "r1", "anything.k3s.cattle.io/x": "true"},
 			annotations: checktest.Labels{"example.com/rack": "r1"}, taints: []string{checktest.EdgeTaint, "maintenance:NoSchedule"}, cordoned: true,
 		},
 	} {
 		s := checktest.New(t, checktest.With(checktest.ConfiguredNode, func(n *lab.Node) {
 			n.Labels, n.Annotations = all, annotations
+			n.Registered.Annotations = checktest.Labels{"talos.dev/owned-labels": `["from-talos"]`}
 			n.Registered.Labels = checktest.Labels{"node-role.kubernetes.io/control-plane": "", "anything.k3s.cattle.io/x": "true"}
 		}))
 		policy := remember(s, c.remember)

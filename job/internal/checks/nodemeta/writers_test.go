@@ -1,10 +1,13 @@
 package nodemeta_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
 
 	"github.com/nodemend/nodemend/deploy/lab"
 	"github.com/nodemend/nodemend/job"
@@ -66,8 +69,6 @@ const (
 	restored keyFate = iota
 	named
 	silent
-	// leftOff may be named or not.
-	leftOff
 )
 
 func TestWhoWroteAKeyDecidesWhetherItComesBack(t *testing.T) {
@@ -83,17 +84,28 @@ func TestWhoWroteAKeyDecidesWhetherItComesBack(t *testing.T) {
 		{"kubectl-label", "label svccontroller.k3s.cattle.io/enablelb", restored},
 		{"kubectl-label", "label node.kubernetes.io/exclude-from-external-load-balancers", restored},
 		{"kubectl-label", "label node.longhorn.io/create-default-disk", restored},
-		{"kubectl-annotate", "annotation node.longhorn.io/default-disks-config", named},
+		{"kubectl-annotate", "annotation node.longhorn.io/default-disks-config", restored},
+		{"kubectl-annotate", "annotation projectcalico.org/RouteReflectorClusterID", restored},
+		{"kubectl-annotate", "annotation cluster-autoscaler.kubernetes.io/scale-down-disabled", restored},
+		{"kubectl-annotate", "annotation node.machine.sapcloud.io/trigger-deletion-by-mcm", named},
+		{"kubectl-client-side-apply", "annotation kubectl.kubernetes.io/last-applied-configuration", silent},
+		{"acme-driver-operator", "annotation acme.example/state", named},
+		{"unknown", "annotation of-nobody", named},
+		{"unknown", "label of-nobody", restored},
+		{"kubectl-label", "label nvidia.com/gpu.deploy.toolkit", named},
+		{"cloud-controller-manager", "taint of-a-cloud", named},
 		{"kustomize-controller", "label anything.cattle.io/of-a-person", restored},
 		{"kubectl-taint", "taint anything.cattle.io/of-a-person", restored},
 		{"kubectl-label", "label katacontainers.io/kata-runtime", named},
 		{"kubectl-taint", "taint node.dell.com/drain", named},
 		{"kubectl-taint", "taint node.kubernetes.io/out-of-service", named},
 		{"manager", "taint remediation.medik8s.io/fence-agents-remediation", named},
-		{"kubectl-label", "label topology.csi.vmware.com/k8s-zone", leftOff},
+		{"kubectl-label", "label topology.csi.vmware.com/k8s-zone", named},
 		{"acme-driver-operator", "label acme.example/driver-ready", named},
 		{"acme-fencer", "taint acme.example/fenced", named},
-		{"kubelet", "label from-the-kubelets-flags", restored},
+		{"kubelet", "label from-the-kubelets-flags", named},
+		{"k3s", "label from-the-k3s-config", named},
+		{"rke2", "label from-the-rke2-config", named},
 		{"kubelet", "label kubernetes.io/os", silent},
 		{"kube-controller-manager", "taint node.kubernetes.io/memory-pressure", silent},
 		{"nfd-master", "label feature.node.kubernetes.io/cpu-model.id", silent},
@@ -113,7 +125,7 @@ func TestWhoWroteAKeyDecidesWhetherItComesBack(t *testing.T) {
 		has := keysOn(s.Node("n1"))
 		for _, row := range rows {
 			isNamed := strings.Contains(warning, row.key)
-			if has[row.key] != (row.want == restored) || row.want != leftOff && isNamed != (row.want == named && rebuild == 0) {
+			if has[row.key] != (row.want == restored) || isNamed != (row.want == named && rebuild == 0) {
 				t.Errorf("rebuild %d: %s of %s is back: %v, named: %v", rebuild, row.key, row.manager, has[row.key], isNamed)
 			}
 		}
@@ -134,9 +146,124 @@ func TestATaintIsNotAscribedToWhoeverTouchedTheListLast(t *testing.T) {
 	s.Run().Want(report.StatusClean)
 	write(s, "acme-agent", "taint alone")
 	s.Run().Want(report.StatusClean)
+	write(s, "acme-agent", "taint passing")
+	s.Run().Want(report.StatusClean)
+	write(s, "kubectl-taint", "taint with-a-removal")
+	editTaints(s, "acme-agent", func(taints []corev1.Taint) []corev1.Taint {
+		return slices.DeleteFunc(taints, func(taint corev1.Taint) bool { return taint.Key == "passing" })
+	})
+	s.Run().Want(report.StatusClean)
 	s.Reregister(checktest.BareNode)
 	s.Run().Want(report.StatusRepaired, checktest.LostFixed).WantNotice(report.NoticeNotRestored, "taint alone", "acme-agent")
-	s.WantNode("n1", nil, "before-the-first-run=x:NoSchedule", "in-the-same-minute=x:NoSchedule")
+	s.WantNode("n1", nil, "before-the-first-run=x:NoSchedule", "in-the-same-minute=x:NoSchedule", "with-a-removal=x:NoSchedule")
+}
+
+func editTaints(s *checktest.Scene, manager string, edit func([]corev1.Taint) []corev1.Taint) {
+	s.Helper()
+	s.Must(s.Cluster.EditNodeAs(s.Context(), manager, "n1", func(n *corev1.Node) { n.Spec.Taints = edit(n.Spec.Taints) }))
+}
+
+func addTaints(s *checktest.Scene, manager string, added ...corev1.Taint) {
+	s.Helper()
+	editTaints(s, manager, func(taints []corev1.Taint) []corev1.Taint { return append(taints, added...) })
+}
+
+func evicting(name string) corev1.Taint {
+	return corev1.Taint{Key: name, Effect: corev1.TaintEffectNoExecute}
+}
+
+func TestWhatANodeRegisteredWithIsLeftToItsNextRegistration(t *testing.T) {
+	t.Parallel()
+	configured := checktest.With(checktest.BareNode, func(n *lab.Node) {
+		n.Registered = lab.Registration{
+			Labels: checktest.Labels{"flag": "x", "changed": "x"},
+			Taints: []corev1.Taint{evicting("evicts"), checktest.NoSchedule("repels", "x")},
+		}
+	})
+	s := checktest.NewWithRecordedNode(t, configured)
+	s.EditNode("n1", func(n *corev1.Node) { n.Labels["changed"] = "by-hand" })
+	s.Run().Want(report.StatusClean)
+	s.Reregister(checktest.BareNode)
+	s.Run().Want(report.StatusRepaired, checktest.LostFixed).
+		WantNotice(report.NoticeNotRestored, "label flag (the node had registered with it", "taint evicts", "taint repels")
+	s.WantNode("n1", checktest.Labels{"changed": "by-hand"})
+
+	// In a real cluster, the control plane has touched the taints before any run sees them.
+	s.Reregister(configured)
+	addTaints(s, "kube-controller-manager", checktest.NoSchedule(corev1.TaintNodeMemoryPressure, ""))
+	s.Run().Want(report.StatusClean)
+	s.Reregister(checktest.BareNode)
+	s.Run().Want(report.StatusClean).WantNotice(report.NoticeNotRestored, "taint evicts", "taint repels")
+
+	addTaints(s, "kubectl-taint", checktest.NoSchedule("repels", "x"))
+	s.Run().Want(report.StatusClean)
+	s.Reregister(checktest.BareNode)
+	s.Run().Want(report.StatusRepaired, checktest.LostFixed)
+	s.WantNode("n1", nil, "repels=x:NoSchedule")
+}
+
+func TestNoTaintEvictsOnAGuessAndNoneOutlastsItsOutage(t *testing.T) {
+	t.Parallel()
+	s := checktest.NewWithRecordedNode(t, checktest.BareNode)
+	addTaints(s, "kubectl-taint", evicting("known"), checktest.NoSchedule("known", ""))
+	s.Run().Want(report.StatusClean)
+	addTaints(s, "acme-agent", evicting("guessed"))
+	write(s, "kubectl-taint", "taint harmless")
+	s.Run().Want(report.StatusClean)
+	write(s, "acme-fencer", "taint fenced")
+	addTaints(s, "kube-controller-manager", evicting(corev1.TaintNodeUnreachable))
+	s.Run().Want(report.StatusClean)
+	editTaints(s, "kube-controller-manager", func(taints []corev1.Taint) []corev1.Taint { return taints[:len(taints)-1] })
+	s.Run().Want(report.StatusClean)
+
+	s.Reregister(checktest.BareNode)
+	s.Run().Want(report.StatusRepaired, checktest.LostFixed).
+		WantNotice(report.NoticeNotRestored, "guessed:NoExecute (it evicts pods", "fenced:NoSchedule (it came while the node was down")
+	s.WantNode("n1", nil, "harmless=x:NoSchedule", "known:NoExecute", "known:NoSchedule")
+}
+
+func TestOptOutsComeBackButNoLostAddressAndNoCutValue(t *testing.T) {
+	t.Parallel()
+	optOuts := checktest.Labels{"nvidia.com/gpu.deploy.driver": "false", "plan.upgrade.cattle.io/k3s": "disabled"}
+	at := func(addresses ...string) lab.Node {
+		return checktest.With(checktest.BareNode, func(n *lab.Node) { n.Internal = addresses })
+	}
+	s := checktest.NewWithRecordedNode(t, checktest.With(at("10.0.0.1", "fd00::1"), func(n *lab.Node) {
+		n.Labels = optOuts
+		n.Annotations = checktest.Labels{"lost": "https://10.0.0.1:443", "held": "fd00::1", "gateway": "10.0.0.10", "long": strings.Repeat("x", 9000)}
+	}))
+	for rebuild := range 2 {
+		s.Reregister(at("10.0.0.2", "fd00::1"))
+		r := s.Run().Want(report.StatusRepaired, checktest.LostFixed)
+		if rebuild == 0 {
+			r.WantNotice(report.NoticeNotRestored, "annotation lost (it holds 10.0.0.1", "annotation long (only its name")
+		}
+		s.WantNode("n1", optOuts)
+		checktest.WantEqual(t, "annotations", s.Node("n1").Annotations, checktest.Labels{"held": "fd00::1", "gateway": "10.0.0.10"})
+	}
+}
+
+func TestAToolCanApplyAnotherValueAfterARestore(t *testing.T) {
+	t.Parallel()
+	s := checktest.New(t, checktest.BareNode)
+	apply := func(value string) {
+		values := checktest.Labels{"acme.example/tier": value}
+		taint := applycorev1.Taint().WithKey("tier").WithValue(value).WithEffect(corev1.TaintEffectNoSchedule)
+		node := applycorev1.Node("n1").WithLabels(values).WithAnnotations(values).WithSpec(applycorev1.NodeSpec().WithTaints(taint))
+		_, err := s.Cluster.Admin.CoreV1().Nodes().Apply(s.Context(), node, metav1.ApplyOptions{FieldManager: "kustomize-controller"})
+		s.Must(err)
+	}
+	apply("gold")
+	s.Run().Want(report.StatusClean)
+	for range 2 {
+		s.Reregister(checktest.BareNode)
+		s.Run().Want(report.StatusRepaired, checktest.LostFixed)
+		s.WantNode("n1", checktest.Labels{"acme.example/tier": "gold"}, "tier=gold:NoSchedule")
+		checktest.WantEqual(t, "annotations", s.Node("n1").Annotations, checktest.Labels{"acme.example/tier": "gold"})
+		s.WantOnlyLeaseWrites(s.Run().Want(report.StatusClean).Requests)
+	}
+	apply("tin")
+	s.WantNode("n1", checktest.Labels{"acme.example/tier": "tin"}, "tier=tin:NoSchedule")
 }
 
 func TestAToolThatSharesAKeyWins(t *testing.T) {
@@ -155,7 +282,7 @@ func TestWhatWasLeftOffComesBackOnRequest(t *testing.T) {
 	s := checktest.NewWithRecordedNode(t, checktest.BareNode)
 	write(s, "acme-operator", "label acme.example/wanted", "label acme.example/other", "annotation acme.example/note")
 	write(s, "kubectl-taint", "taint node.kubernetes.io/out-of-service")
-	s.EditNode("n1", func(n *corev1.Node) { n.Annotations["acme.example/note"] = "a-private-value" })
+	s.Must(s.Cluster.EditNodeAs(s.Context(), "acme-operator", "n1", func(n *corev1.Node) { n.Annotations["acme.example/note"] = "a-private-value" }))
 	s.Run().Want(report.StatusClean)
 	for _, shard := range s.LedgerData() {
 		checktest.WantEqual(t, "the ledger has an annotation's value", strings.Contains(shard["nodes.json"], "a-private-value"), false)

@@ -1,12 +1,17 @@
 package memory
 
 import (
+	"time"
+
 	"github.com/nodemend/nodemend/job/internal/checks/nodemeta/rules"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
 	"github.com/nodemend/nodemend/job/internal/policy"
 )
+
+// unsavedRunsFor is how long a Node without a record still counts as new, since the runs that saw it may have failed to save.
+const unsavedRunsFor = time.Hour
 
 // Input is all that is known of one node before it is planned.
 type Input struct {
@@ -20,7 +25,7 @@ type Input struct {
 	policies *policy.Set
 	filter   keyFilter
 	clock    ledger.Clock
-	// watched is set if the record shows what the node had in the last run, or the Node is newer than that run.
+	// watched is set if the name was on record in the last run, or the Node is too new for that.
 	watched bool
 	kin     kin
 	// asked is zero unless a person has asked for a restore of this node.
@@ -29,7 +34,7 @@ type Input struct {
 
 func newNodeInput(node *cluster.Node, stored Record, policies *policy.Set, remember *rememberSettings, clock ledger.Clock) Input {
 	live := rules.KeysOf(node)
-	joinedSinceLastRun := !clock.Previous.IsZero() && node.Created.After(clock.Previous)
+	joinedLately := !clock.Previous.IsZero() && node.Created.After(clock.Previous.Add(-unsavedRunsFor))
 	return Input{
 		Node:     node,
 		live:     live,
@@ -38,7 +43,7 @@ func newNodeInput(node *cluster.Node, stored Record, policies *policy.Set, remem
 		policies: policies,
 		filter:   remember.filterFor(node),
 		clock:    clock,
-		watched:  stored.Complete || stored.UID == "" && joinedSinceLastRun,
+		watched:  stored.Complete || stored.UID == "" && joinedLately,
 	}
 }
 

@@ -6,8 +6,10 @@ import (
 
 	"k8s.io/utils/ptr"
 
+	"github.com/nodemend/nodemend/job/internal/address"
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/ledger/history"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
 	"github.com/nodemend/nodemend/report"
@@ -17,6 +19,9 @@ import (
 // one shard, so neither is saved without the other. patched says that nodemend made the difference.
 func (m *Memory) Save(node *cluster.Node, r Record, patched bool) check.Plan {
 	before, _ := m.records.Get(node.Name)
+	// An annotation may be new to the record, and hold an address that the node lost earlier.
+	moves, _ := ledger.Open[address.Record](m.ledger, address.Section).Get(node.Name)
+	r.noteAddresses(moves.Lost(node))
 	p := m.store(node, r)
 	after, _ := m.records.Get(node.Name)
 	by := func(key nodekey.Key) nodekey.Writer {

@@ -19,6 +19,8 @@ type NextRecords struct {
 	Left []LeftKey
 	// Renamed is set if the node lacks keys that it had under its old name, to be restored or not.
 	Renamed bool
+	// Applied are the restored keys whose writer may use server-side apply.
+	Applied []nodekey.Key
 }
 
 // RecordsAfter returns the records that go with these edits. outcome is the state that they reach.
@@ -29,6 +31,11 @@ func (in *Input) RecordsAfter(edits []rules.Edit, outcome []rules.DesiredKey, fo
 		Renamed:  len(waiting.Renamed) > 0 || len(stillLacking(former.Renamed.left, in.Node, edits)) > 0,
 	}
 	next.Unpatched, next.Patched = newRecords(in, outcome, edits, former.Restorable, next.Left, former.stillWaiting(waiting))
+	for _, e := range edits {
+		if e.Cause == rules.CauseRestored && next.Patched.Claims[e.Key] == nil && next.Patched.writerOf(e.Key).MayApply() {
+			next.Applied = append(next.Applied, e.Key)
+		}
+	}
 	if !next.Renamed {
 		next.Unpatched.settleEarlierName(former.Renamed.snapshots)
 		next.Patched.settleEarlierName(former.Renamed.snapshots)
@@ -84,7 +91,7 @@ func (s *Snapshot) recordKeys(in *Input, values rules.Keys, claims map[nodekey.K
 	values.Each(func(key nodekey.Key, value string) {
 		isTaint := key.Field == report.FieldTaint
 		name := in.writerOf(key, value)
-		f := in.filter.fateAsRecorded(&in.Record.Snapshot, key, name)
+		f := in.fateOnNode(key, value, name)
 		byDrain := draining && isTaint && claims[key] == nil && !in.Record.knows(key) && !in.filter.includes(key) && name != nodekey.OnRequest
 		switch {
 		case f.restored() && !byDrain:
@@ -104,6 +111,7 @@ func (s *Snapshot) recordKeys(in *Input, values rules.Keys, claims map[nodekey.K
 	s.Left = copyUnlessSame(left, in.Record.Left)
 	slices.SortFunc(s.OtherTaints, nodekey.Compare)
 	s.writers = newWriters(by)
+	s.noteAddresses(in.Record.Addresses, in.Node.InternalIPs, in.Node.ExternalIPs)
 }
 
 // copyUnlessSame returns the recorded map if it has those values, as it does in most runs.

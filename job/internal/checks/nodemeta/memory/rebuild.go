@@ -21,7 +21,7 @@ type KeyFacts struct {
 // FactsOf takes the record that this run would store.
 func (in *Input) FactsOf(key nodekey.Key, value string, recorded *Record) KeyFacts {
 	facts := KeyFacts{Writer: in.writerOf(key, value), OnRecord: holdsValue(in.stored.Kept, key, value), Kept: has(recorded.Kept, key)}
-	live := in.filter.fateAsRecorded(&in.Record.Snapshot, key, facts.Writer)
+	live := in.fateOnNode(key, value, facts.Writer)
 	facts.Rewritten = live.rewritten && !facts.Kept
 	switch {
 	case in.filter.Disabled:
@@ -30,6 +30,8 @@ func (in *Input) FactsOf(key nodekey.Key, value string, recorded *Record) KeyFac
 		facts.WhyLeftOff = live.whyLeftOff
 	case !facts.Kept:
 		facts.WhyLeftOff = addedInDrain
+	default:
+		facts.WhyLeftOff = recorded.whyOutdated(key, value, in.Node)
 	}
 	return facts
 }

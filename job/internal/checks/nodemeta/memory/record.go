@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/nodemend/nodemend/job/internal/address"
 	"github.com/nodemend/nodemend/job/internal/checks/nodemeta/rules"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/ledger"
@@ -45,6 +46,8 @@ type Snapshot struct {
 	Kept nodekey.Values `json:"kept,omitempty"`
 	Left nodekey.Values `json:"left,omitempty"`
 	writers
+	// Addresses are those of the node, past or present, that its kept annotations hold.
+	Addresses address.Set `json:"addresses,omitempty"`
 	// OtherTaints are neither, and are recorded only to tell which taints are new.
 	OtherTaints []nodekey.Key `json:"otherTaints,omitempty"`
 	// Complete is false if the fields above may lack keys.
@@ -130,6 +133,6 @@ func (r *Record) sameAs(other Record) bool {
 func sameSnapshot(a, b Snapshot) bool {
 	sameMachine := a.UID == b.UID && a.ProviderID == b.ProviderID && a.SystemUUID == b.SystemUUID && a.GoneAt.Equal(b.GoneAt) && a.Cloned == b.Cloned
 	sameKeys := maps.Equal(a.Kept, b.Kept) && maps.Equal(a.Left, b.Left) && slices.Equal(a.OtherTaints, b.OtherTaints) && a.Complete == b.Complete
-	return sameMachine && sameKeys && a.sameWriters(b.writers) && a.LeftOff.sameAs(b.LeftOff) &&
+	return sameMachine && sameKeys && a.Addresses.SameAs(b.Addresses) && a.sameWriters(b.writers) && a.LeftOff.sameAs(b.LeftOff) &&
 		maps.Equal(a.Claims, b.Claims) && slices.Equal(a.Once, b.Once)
 }

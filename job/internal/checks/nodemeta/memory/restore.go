@@ -26,7 +26,7 @@ func (r *RestoreSet) add(in *Input, snapshot Snapshot) {
 			recorded := rules.DropStaleClaim(rules.KeyState{Value: &value, Claim: snapshot.Claims[key]})
 			released := rules.Release(recorded, in.policies)
 			if released.Value != nil {
-				r.addKey(LeftKey{key: key, value: *released.Value, by: snapshot.writerOf(key)}, released.Claim, fateInRestore(in, &snapshot, key))
+				r.addKey(LeftKey{key: key, value: *released.Value, by: snapshot.writerOf(key)}, released.Claim, fateInRestore(in, &snapshot, key, *released.Value))
 			}
 		}
 	}
@@ -34,11 +34,15 @@ func (r *RestoreSet) add(in *Input, snapshot Snapshot) {
 
 // fateInRestore brings back a key that was recorded as left off only by "include". Other
 // things that decided then, such as a drain, no longer show.
-func fateInRestore(in *Input, snapshot *Snapshot, key nodekey.Key) fate {
-	found := in.filter.fateAsRecorded(snapshot, key, snapshot.writerOf(key))
+func fateInRestore(in *Input, snapshot *Snapshot, key nodekey.Key, value string) fate {
+	found := in.filter.fateAsRecorded(snapshot, key, value, snapshot.writerOf(key))
 	switch {
-	case !found.restored(), has(snapshot.Kept, key), hasValue(key) && in.filter.includes(key):
+	case !found.restored(), hasValue(key) && in.filter.includes(key):
 		return found
+	case has(snapshot.Kept, key):
+		return fate{whyLeftOff: snapshot.whyOutdated(key, value, in.Node)}
+	case key.Field == report.FieldAnnotation:
+		return fate{whyLeftOff: "only its name is on record"}
 	case key.Field == report.FieldTaint && has(snapshot.Left, nodekey.Cordon):
 		return fate{whyLeftOff: addedInDrain}
 	}

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -10,14 +11,15 @@ import (
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/glob"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
-	"github.com/nodemend/nodemend/job/internal/text"
 )
 
 const (
 	// maxNewValueBytes is about what a whole ledger holds, so a run could record no more.
 	maxNewValueBytes = 16 << 20
-	// maxRemovedValueBytes is enough to show, in a finding, what "exclusive" removes.
-	maxRemovedValueBytes = 256
+	// maxShortValueBytes is the length up to which a value does not count towards that.
+	maxShortValueBytes = 256
+	// maxPeoplesAnnotationBytes bounds the annotations of one node that are recorded without remember.annotations.
+	maxPeoplesAnnotationBytes = 8 << 10
 )
 
 // tooLongToRecord stands in for a value beyond maxNewValueBytes. It is longer than any
@@ -46,17 +48,43 @@ func (u *annotationUse) keep(node *cluster.Node, kept map[string]string) {
 		switch {
 		case slices.Contains(values, value), nodekey.NamesControllerKeys(name):
 			kept[name] = value
-		case isKnown, remembered.Match(name):
+		case isKnown, remembered.Match(name), exclusive.Match(name):
 			kept[name] = u.withinRoom(value)
-		case exclusive.Match(name):
-			kept[name] = strings.Clone(text.Clip(value, maxRemovedValueBytes))
+		}
+	}
+	keepPeoples(node, kept)
+}
+
+// keepPeoples keeps the shortest of people's annotations, and the names of the rest.
+// It stops only where the record would report that it has no room for the names.
+func keepPeoples(node *cluster.Node, kept map[string]string) {
+	var names []string
+	for name := range node.Annotations {
+		key := nodekey.Annotation(name)
+		listed := key.Listed(false)
+		isToolsNote := listed.Class == nodekey.Passing && listed.Rewritten
+		if node.WriterOf(key).Kind() == nodekey.Tool && !isToolsNote {
+			names = append(names, name)
+		}
+	}
+	size := func(name string) int { return len(name) + len(node.Annotations[name]) }
+	slices.SortFunc(names, func(a, b string) int { return cmp.Or(cmp.Compare(size(a), size(b)), cmp.Compare(a, b)) })
+	valueRoom, nameRoom := maxPeoplesAnnotationBytes, maxSpareBytes
+	for _, name := range names {
+		valueRoom -= size(name)
+		switch _, isKept := kept[name]; {
+		case valueRoom >= 0:
+			kept[name] = node.Annotations[name]
+		case !isKept && nameRoom >= 0:
+			kept[name] = ""
+			nameRoom -= len(name)
 		}
 	}
 }
 
 func (u *annotationUse) withinRoom(value string) string {
 	switch {
-	case len(value) <= maxRemovedValueBytes, u.newValues[value]:
+	case len(value) <= maxShortValueBytes, u.newValues[value]:
 	case u.newValueBytes+len(value) > maxNewValueBytes:
 		return tooLongToRecord()
 	default:

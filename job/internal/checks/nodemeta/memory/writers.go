@@ -5,6 +5,9 @@ import (
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
 	"github.com/nodemend/nodemend/report"
 )
@@ -51,18 +54,24 @@ func (w writers) sameWriters(other writers) bool {
 // writerOf returns who wrote a key that has that value, or is about to get it from nodemend.
 //
 // Invariants:
-//   - A tool or a program that managedFields names for a label, an annotation or the cordon is its writer.
+//   - A tool, a program or a kubelet that managedFields names for a label, an annotation or the cordon is its writer.
+//   - A taint gets its writer once, when it is first seen on a Node: see [Input.taintWriter].
 //   - Otherwise a value keeps the writer that was recorded with it, on this Node or an earlier one.
 //     So nodemend's own write changes no writer, however often the node is rebuilt.
-//   - A taint gets its writer once, when it is first seen: see [Input.taintWriter].
 func (in *Input) writerOf(key nodekey.Key, value string) nodekey.Writer {
-	isTaint := key.Field == report.FieldTaint
 	live := nodekey.Self
-	if in.live.HoldsValue(key, value) {
-		live = in.Node.WriterOf(key)
-	}
-	if !isTaint && live.Kind() != nodekey.Undecided {
-		return live
+	switch {
+	case !in.live.HoldsValue(key, value):
+	case key.Field != report.FieldTaint:
+		if live = in.Node.WriterOf(key); live.Kind() != nodekey.Undecided {
+			return live
+		}
+	case followsCondition(key):
+		return ""
+	case !holdsValue(in.Record.Kept, key, value) && !holdsValue(in.Record.Left, key, value):
+		if live = in.taintWriter(key); live.Kind() == nodekey.Tool || live.Kind() == nodekey.Registration {
+			return live
+		}
 	}
 	if recorded, found := in.recordedWriter(key, value); found {
 		return recorded
@@ -72,8 +81,6 @@ func (in *Input) writerOf(key nodekey.Key, value string) nodekey.Writer {
 		return nodekey.OnRequest
 	case live == nodekey.Self && (has(in.Record.Kept, key) || has(in.Record.Left, key)):
 		return in.Record.writerOf(key) // a rule changed its value, and may give the old one back
-	case live != nodekey.Self && isTaint:
-		return in.taintWriter(key, live)
 	}
 	return live
 }
@@ -98,20 +105,52 @@ func (s *Snapshot) writerOfValue(key nodekey.Key, value string) (name nodekey.Wr
 	return "", false
 }
 
-// taintWriter takes the manager of all the node's taints, who is only the last to have touched any.
-// It wrote this taint only if no other is new. Without a last run to compare with, a program may
-// just have removed a taint of its own, as a network agent does once it has started.
-func (in *Input) taintWriter(key nodekey.Key, manager nodekey.Writer) nodekey.Writer {
-	if !in.watched && manager.Kind() != nodekey.Tool {
+// taintWriter infers who wrote a taint that is new to the record. managedFields names one
+// manager for all of a node's taints, who is only the last to have touched any.
+func (in *Input) taintWriter(key nodekey.Key) nodekey.Writer {
+	manager := in.Node.WriterOf(key)
+	kind := manager.Kind()
+	firstSight := !in.Record.Complete
+	switch claim := in.Record.Claims[key]; {
+	case claim != nil && claim.IsFor(in.live.Lookup(key)):
+		return nodekey.Self
+	case !firstSight && isDown(in.Node):
+		return nodekey.Outage
+	case manager == "", manager == nodekey.Self:
+		return ""
+
+	case firstSight && kind == nodekey.Registration:
+		return manager
+	case firstSight && kind != nodekey.Tool && in.watched:
+		// The control plane and network agents touch the taints of every Node as it starts.
+		return nodekey.Kubelet
+	case firstSight && kind != nodekey.Tool:
+		return ""
+
+	// A kubelet adds no taint later, but k3s's control plane writes under the same name.
+	case kind == nodekey.Registration, in.otherTaintsChanged(key.Name):
 		return ""
 	}
+	return manager
+}
+
+// otherTaintsChanged reports whether a taint of another name has come or gone since the last run.
+func (in *Input) otherTaintsChanged(name string) bool {
+	isOther := func(key nodekey.Key) bool {
+		return key.Field == report.FieldTaint && key.Name != name && !followsCondition(key)
+	}
 	for _, taint := range in.Node.Taints {
-		other := nodekey.Taint(taint.Key, taint.Effect)
-		if other != key && !followsCondition(other) && !in.Record.hasTaint(other, taint.Value) {
-			return ""
+		if key := nodekey.Taint(taint.Key, taint.Effect); isOther(key) && !in.Record.hasTaint(key, taint.Value) {
+			return true
 		}
 	}
-	return manager
+	recorded := slices.Concat(in.Record.OtherTaints, slices.Collect(maps.Keys(in.Record.Kept)), slices.Collect(maps.Keys(in.Record.Left)))
+	return slices.ContainsFunc(recorded, func(key nodekey.Key) bool { return isOther(key) && !in.live.Has(key) })
+}
+
+func isDown(node *cluster.Node) bool {
+	return node.Ready == corev1.ConditionUnknown || node.Ready == corev1.ConditionFalse ||
+		node.HasTaint(corev1.TaintNodeUnreachable) || node.HasTaint(corev1.TaintNodeNotReady)
 }
 
 // followsCondition is true of the taints that come and go with a node's state. They are never recorded.
