@@ -2,7 +2,6 @@ package nodemeta
 
 import (
 	"context"
-	"log/slog"
 	"slices"
 
 	"github.com/nodemend/nodemend/job/internal/check"
@@ -79,14 +78,15 @@ func (s *patchStep) Apply(ctx context.Context) check.Result {
 	edits := s.edits
 	out := &sender{client: s.check.client, node: s.node}
 	err := out.send(ctx, edits)
+	done := check.WriteResult(nil)
 	if out.node != s.node && len(s.applied) > 0 {
 		if err := s.check.client.DisownKeys(ctx, s.node.Ref(), s.applied); err != nil {
-			slog.WarnContext(ctx, "the keys are restored, but the tool that had applied them needs force to change them", "node", s.node.Name, "error", err)
+			done.Detail = "the tool that had applied them will need force to change them: " + err.Error()
 		}
 	}
 	missing := missingOn(out.node, edits)
 	if len(missing) == 0 {
-		return check.WriteResult(nil)
+		return done
 	}
 	result := check.Result{Verdict: stripped}
 	if err != nil {
