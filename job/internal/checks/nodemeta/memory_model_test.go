@@ -132,6 +132,9 @@ func (w *memoryWorld) register(m *modelMachine) {
 	m.personRemoved = false
 	for range w.random.IntN(3) {
 		key := pick(w.random, modelKeys...)
+		if key.Field == report.FieldAnnotation {
+			continue // a kubelet has no flag for one
+		}
 		w.tell("with %s", key)
 		m.set(key, new(w.unique(byKubelet)), pick[nodekey.Writer](w.random, "kubelet", "k3s", "rke2"))
 		if key.Field == report.FieldTaint {

@@ -90,6 +90,9 @@ func (in *Input) leftOffIn(snapshots []Snapshot) (all []*leftOff) {
 	return all
 }
 
+// hasNamed reports whether an earlier restore to this Node has left the key off.
+func (l *leftOff) hasNamed(left LeftKey) bool { return l != nil && has(l.Keys, left.key) }
+
 func (l *leftOff) sameAs(other *leftOff) bool {
 	if l == nil || other == nil {
 		return l == other

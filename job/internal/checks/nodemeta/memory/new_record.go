@@ -27,7 +27,7 @@ type NextRecords struct {
 func (in *Input) RecordsAfter(edits []rules.Edit, outcome []rules.DesiredKey, former FormerNodes, waiting WaitingRestores) NextRecords {
 	next := NextRecords{
 		Restores: slices.ContainsFunc(edits, func(e rules.Edit) bool { return e.Cause == rules.CauseRestored }),
-		Left:     stillLacking(former.Restorable.left, in.Node, edits),
+		Left:     slices.DeleteFunc(stillLacking(former.Restorable.left, in.Node, edits), in.Record.LeftOff.hasNamed),
 		Renamed:  len(waiting.Renamed) > 0 || len(stillLacking(former.Renamed.left, in.Node, edits)) > 0,
 	}
 	next.Unpatched, next.Patched = newRecords(in, outcome, edits, former.Restorable, next.Left, former.stillWaiting(waiting))
