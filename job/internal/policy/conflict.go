@@ -21,6 +21,8 @@ type request struct {
 type demand struct {
 	request
 	pattern glob.Pattern
+	// pinned lets most pairs of selectors be told apart without comparing them in full, which is slow.
+	pinned []pinnedLabel
 }
 
 // Conflicts finds the rules of one rank that give a key different values, where one rule matches
@@ -86,7 +88,7 @@ func clashes(requests []request) iter.Seq2[demand, demand] {
 		rivals := map[glob.Pattern][]demand{}
 		for _, r := range requests {
 			for _, pattern := range patternsOf(r.rule) {
-				d := demand{r, pattern}
+				d := demand{r, pattern, pinnedBy(r.rule.Selector)}
 				demands = append(demands, d)
 				rivals[d.rank()] = append(rivals[d.rank()], d)
 			}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/nodemend/nodemend/job/internal/glob"
 )
 
@@ -14,8 +16,27 @@ func patternsOf(rule *Rule) glob.List {
 	return rule.Nodes
 }
 
+// pinnedLabel is a label for which a selector allows only one value.
+type pinnedLabel struct{ key, value string }
+
+func pinnedBy(selector labels.Selector) (pinned []pinnedLabel) {
+	for _, requirement := range requirementsOf(selector) {
+		if value, isPinned := selector.RequiresExactMatch(requirement.Key()); isPinned {
+			pinned = append(pinned, pinnedLabel{requirement.Key(), value})
+		}
+	}
+	return pinned
+}
+
 // covers reports whether the demand is sure to be for every node of the other.
 func (d demand) covers(narrow demand) bool {
+	for _, need := range d.pinned {
+		for _, have := range narrow.pinned {
+			if need.key == have.key && need.value != have.value {
+				return false
+			}
+		}
+	}
 	return globCovers(string(d.pattern), string(narrow.pattern)) && selectsAll(d.rule.Selector, narrow.rule.Selector)
 }
 
