@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/glob"
@@ -15,9 +18,13 @@ import (
 type NodeFilter struct {
 	Names    glob.List
 	Selector config.Selector
+	// None leaves every node out, for a run that only records.
+	None bool
 }
 
-func (f NodeFilter) matchesName(name string) bool { return len(f.Names) == 0 || f.Names.Match(name) }
+func (f NodeFilter) matchesName(name string) bool {
+	return !f.None && (len(f.Names) == 0 || f.Names.Match(name))
+}
 
 // Scope is the nodes of one pass, and which of them the run may fix.
 type Scope struct {
@@ -28,11 +35,13 @@ type Scope struct {
 	listed  bool
 	nodes   cluster.NodeList
 	listErr error
+	// admitted are the nodes that the selector matches by labels which they have lost.
+	admitted map[types.UID]bool
 }
 
 // NewScope makes no request.
 func NewScope(client *cluster.Client, filter NodeFilter) *Scope {
-	return &Scope{client: client, filter: filter}
+	return &Scope{client: client, filter: filter, admitted: map[types.UID]bool{}}
 }
 
 // Use says which annotations of a large node a check needs. A run's checks say so
@@ -61,7 +70,15 @@ func (s *Scope) NodeCount() int { return len(s.nodes) }
 
 // Includes reports whether the run may fix the node and what runs on it.
 func (s *Scope) Includes(node *cluster.Node) bool {
-	return s.filter.matchesName(node.Name) && s.filter.Selector.Matches(node.Labels)
+	return s.filter.matchesName(node.Name) && (s.admitted[node.UID] || s.filter.Selector.Matches(node.Labels))
+}
+
+// Admit includes a rebuilt node if the selector matches it with the labels that it has lost.
+// Only an Observe may call it. It asks for those labels only if they can matter.
+func (s *Scope) Admit(node *cluster.Node, lost func() labels.Set) {
+	if s.filter.matchesName(node.Name) && !s.Includes(node) {
+		s.admitted[node.UID] = s.filter.Selector.Matches(labels.Merge(lost(), node.Labels))
+	}
 }
 
 // IncludesName is [Scope.Includes] for a node that may be gone, and so has no labels to select.
@@ -74,7 +91,9 @@ func (s *Scope) IncludesName(name string) bool {
 }
 
 // IsPartial reports whether the run leaves some nodes out.
-func (s *Scope) IsPartial() bool { return len(s.filter.Names) > 0 || s.filter.Selector.IsSet() }
+func (s *Scope) IsPartial() bool {
+	return s.filter.None || len(s.filter.Names) > 0 || s.filter.Selector.IsSet()
+}
 
 // Covers reports whether a check that ran in this pass would have made the finding again if it still held.
 func (s *Scope) Covers(finding report.Finding) bool {

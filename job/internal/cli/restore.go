@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -16,19 +17,20 @@ import (
 
 var restoreCommand = command{
 	name:     "restore",
-	operands: operands{usage: "NODE", max: 1},
+	operands: operands{usage: "NODE...", max: unlimited},
 	summary:  "Put keys back from a record, an old name, the history or a backup.",
 	details: "Alone, it restores the record although the node's identity changed, as after a new motherboard, " +
 		"and brings back the keys that were left off and that remember.include now matches. " +
+		"NODE may be a glob, which vouches for no machine's identity. With --key, only those keys come back. " +
 		"With --all and --from-file in place of NODE, it loads a backup, restores the nodes that are there, and leaves the others until they join. " +
 		"It removes no key, and exits with 3 if the restore was put off.",
 	example: `nodemend restore storage-1 --dry-run
 nodemend restore storage-1
 nodemend restore storage-9 --from storage-1
-nodemend restore storage-1 --at 2h
+nodemend restore 'storage-*' --at 2h --key rack
 nodemend restore --all --from-file nodes.json`,
 	groups: []config.Group{config.GroupCluster, config.GroupNodes},
-	flags:  []string{"from", "at", "all", "from-file", "nodes", "node-selector", "dry-run", "max-fixes", "timeout", "lock-wait", "output"},
+	flags:  []string{"from", "at", "key", "all", "from-file", "nodes", "node-selector", "dry-run", "max-fixes", "timeout", "lock-wait", "output"},
 	do:     restore,
 }
 
@@ -37,8 +39,14 @@ const loadTimeout = 10 * time.Minute
 
 // restore is a run, so that it has the same safeguards as any fix.
 func restore(ctx context.Context, inv *invocation) int {
+	var nodes glob.List
 	if inv.badInput == nil {
 		inv.badInput = checkRestoreArguments(inv.input, inv.operands)
+	}
+	for _, operand := range slices.Compact(slices.Sorted(slices.Values(inv.operands))) {
+		pattern, err := glob.Parse(operand)
+		inv.badInput = cmp.Or(inv.badInput, err)
+		nodes = append(nodes, pattern)
 	}
 	options := inv.runOptions()
 	checkOptions := nodemeta.Options{Brake: inv.settings().Brake, BrakePods: inv.settings().BrakePods, Approve: inv.settings().Approve}
@@ -47,10 +55,12 @@ func restore(ctx context.Context, inv *invocation) int {
 	case inv.settings().All:
 		options = inv.loadOptions(ctx, checkOptions)
 	default:
-		node := inv.operands[0]
-		request := memory.Request{Node: node, From: inv.settings().From, At: inv.settings().At}
+		request := memory.Request{Nodes: nodes, From: inv.settings().From, At: inv.settings().At, Keys: memory.KeyChoice(inv.settings().Key)}
+		if len(nodes) == 1 && nodes[0].IsLiteral() {
+			request.Node = string(nodes[0])
+		}
 		options.Checks = []check.Definition{nodemeta.Restoring(request, checkOptions)}
-		options.Nodes = check.NodeFilter{Names: glob.List{glob.Pattern(node)}}
+		options.Nodes = check.NodeFilter{Names: nodes}
 	}
 	result := engine.Run(ctx, options)
 	failOnDrift := !options.DryRun // a restore that was put off must not look like one that was done
@@ -61,7 +71,7 @@ func checkRestoreArguments(s config.Loaded, nodes []string) error {
 	fromBackup := s.All || s.FromFile != ""
 	switch {
 	case fromBackup && (s.From != "" || s.At.IsSet()):
-		return errors.New("--from and --at are for one node, and cannot be used with --all or --from-file")
+		return errors.New("--from is for one node and --at for named ones, so neither can be used with --all or --from-file")
 	case fromBackup && len(nodes) > 0:
 		return errors.New("--all and --from-file take no NODE; to load part of a backup, run nodemend restore --all --from-file FILE --nodes NODE")
 	case s.All && s.FromFile == "":
@@ -72,6 +82,8 @@ func checkRestoreArguments(s config.Loaded, nodes []string) error {
 		return errors.New("--nodes does not narrow nodemend restore NODE, and neither does --node-selector; they go with --all")
 	case !s.All && len(nodes) == 0:
 		return errors.New("no node is named; usage: nodemend restore NODE, or nodemend restore --all --from-file FILE")
+	case s.From != "" && (len(nodes) > 1 || !glob.Pattern(nodes[0]).IsLiteral()):
+		return errors.New("--from moves the keys of one machine, so name one node in full: nodemend restore NEW --from OLD")
 	case s.From != "" && s.At.IsSet():
 		return errors.New("--from and --at cannot be used together; move the keys first")
 	}
@@ -91,6 +103,6 @@ func (inv *invocation) loadOptions(ctx context.Context, checkOptions nodemeta.Op
 	defer cancel()
 	backup, err := readBackup(ctx, inv.settings().FromFile)
 	options.BadInput = err
-	options.Checks = []check.Definition{nodemeta.Loading(backup, checkOptions)}
+	options.Checks = []check.Definition{nodemeta.Loading(backup, memory.KeyChoice(inv.settings().Key), checkOptions)}
 	return options
 }

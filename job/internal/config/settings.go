@@ -34,6 +34,7 @@ type Settings struct {
 	Since    Moment        `group:"command" arg:"AGE|TIME" flagonly:"true" command:"history" help:"Show only what happened since then, such as 7d."`
 	At       Moment        `group:"command" arg:"AGE|TIME" flagonly:"true" command:"restore" help:"Put back the keys that the node had then, such as 2h or 2026-03-01T14:00:00Z."`
 	From     string        `group:"command" arg:"NODE" flagonly:"true" command:"restore" help:"Move the keys of this earlier name to the node."`
+	Key      glob.List     `group:"command" arg:"GLOB" flagonly:"true" command:"restore" join:"," help:"Put back only the keys of this name or glob. It may be repeated."`
 	All      bool          `group:"command" flagonly:"true" command:"restore" default:"false" help:"With --from-file: restore every node of the backup."`
 	FromFile string        `group:"command" arg:"FILE" flagonly:"true" command:"restore|plan" help:"For restore, the file that nodemend backup printed. For plan, the output of kubectl get nodes,pods -A -o json."`
 

@@ -217,9 +217,114 @@ func TestABadLoadMakesNoRequest(t *testing.T) {
 		"n1 --from-file f":                "--nodes NODE",
 		"--all --from-file f --at 2h":     "for one node",
 		"--all --from-file f --from n1":   "for one node",
+		"n* --from n1":                    "name one node in full",
+		"n1 n2 --from n3":                 "name one node in full",
+		"n[12]":                           "only wildcards",
+		"n1 --key a|b":                    "only wildcards",
 		"--at 2h":                         "no node is named",
 	} {
 		r := s.Run(strings.Fields("restore --output=json "+args)...).WantExit(job.ExitBadInput).WantNotice(report.NoticeBadSetting, want)
 		checktest.WantEqual(t, "requests of "+args, len(r.Requests), 0)
 	}
+}
+
+// snapshotEtcd returns what takes the ledger back to this moment.
+func snapshotEtcd(s *checktest.Scene) (goBack func()) {
+	shards := s.Shards()
+	return func() {
+		loseLedger(s)
+		for _, shard := range shards {
+			shard.ResourceVersion, shard.UID = "", ""
+			_, err := s.Cluster.Admin.CoreV1().ConfigMaps(shard.Namespace).Create(s.Context(), &shard, metav1.CreateOptions{})
+			s.Must(err)
+		}
+	}
+}
+
+func TestABackupThatIsNewerThanEtcd(t *testing.T) {
+	t.Parallel()
+	names := []string{"behind", "edited", "unseen", "rebuilt"}
+	s := recordedMachines(t, names...)
+	goBack := snapshotEtcd(s)
+	for _, name := range names {
+		labelAs(s, "kubectl-label", name, `{"rack": "r2", "team": "a"}`)
+	}
+	s.Run()
+	path := takeBackup(s)
+	goBack()
+	for _, name := range names {
+		labelAs(s, "kubectl-label", name, `{"rack": "r1", "team": null}`)
+	}
+	s.Advance(time.Minute)
+	labelAs(s, "kubectl-label", "edited", `{"rack": "r3"}`)
+	s.DeleteNode("rebuilt")
+	s.Run().Want(report.StatusClean)
+	labelAs(s, "kubectl-label", "unseen", `{"rack": "r3"}`)
+
+	r := loadBackup(s, path).Want(report.StatusRepaired, "behind metadata-lost fixed", "edited metadata-lost fixed", "unseen metadata-lost fixed")
+	s.WantText(r.Findings[0].Message, "differs from the backup")
+	s.Add(bareMachine("rebuilt"))
+	s.Run().Want(report.StatusRepaired, "rebuilt metadata-lost fixed")
+	for name, rack := range map[string]string{"behind": "r2", "edited": "r3", "unseen": "r3", "rebuilt": "r2"} {
+		s.WantNode(name, checktest.Labels{"tier": "gold", "rack": rack, "team": "a"})
+	}
+
+	labelAs(s, "kubectl-label", "behind", `{"team": null}`)
+	loadBackup(s, path).Want(report.StatusClean)
+	loadBackup(s, path).Want(report.StatusClean)
+}
+
+func TestALoadLeavesTheAnnotationsThatANodeHas(t *testing.T) {
+	t.Parallel()
+	annotations := checktest.Labels{"z.example/note": "new", "z.example/named": "new"}
+	for i := range 60 { // more names than a list keeps of a large node
+		annotations[fmt.Sprintf("a.example/%060d", i)] = "x"
+	}
+	s := checktest.New(t, checktest.With(bareMachine("n1"), func(n *lab.Node) { n.Annotations = annotations }),
+		checktest.With(bareMachine("n2"), func(n *lab.Node) {
+			n.Annotations = checktest.Labels{"z.example/named": "new", "big": strings.Repeat("x", 3000)}
+		}))
+	record := `[{"uid": "old", "systemUUID": "uuid-of-%s", "writer": "kubectl-annotate",
+		"kept": {"label:tier": "gold", "annotation:z.example/note": "old"}, "left": {"annotation:z.example/named": ""}}]`
+	path := s.WriteFile("nodes.json", fmt.Sprintf(`{"apiVersion": "nodemend.io/v1", "kind": "Backup", "checksum": "none",
+		"remember": {"annotations": ["z.example/*"], "keepFor": "720h"}, "nodes": {"n1": `+record+`, "n2": `+record+`}}`, "n1", "n2"))
+	loadBackup(s, path).Want(report.StatusRepaired, checktest.LostFixed, "n2 metadata-lost fixed")
+	checktest.WantEqual(t, "annotations", s.Node("n1").Annotations, annotations)
+	checktest.WantEqual(t, "on the node", s.Node("n2").Annotations["z.example/named"], "new")
+	s.Reregister(bareMachine("n2"))
+	s.Run()
+	checktest.WantEqual(t, "after a rebuild", s.Node("n2").Annotations["z.example/named"], "new")
+}
+
+// The steps are those of "Recover from lost etcd" in docs/backup.md.
+func TestTheRecoveryRecipeKeepsThePendingTaintUntilTheLoad(t *testing.T) {
+	t.Parallel()
+	s := checktest.NewWithRecordedNode(t, checktest.ConfiguredNode)
+	path := loseCluster(s)
+	s.Must(s.Cluster.Admin.CoordinationV1().Leases(lab.Namespace).Delete(s.Context(), "nodemend", checktest.DeleteNow))
+	s.Add(checktest.With(checktest.BareNode, func(n *lab.Node) { n.Taints = pending }))
+
+	checktest.WantEqual(t, "exit of pause", s.Command("pause", "--for", "24h").Exit, job.ExitOK)
+	s.Run()
+	loadBackup(s, path, "--dry-run").WantExit(job.ExitOK)
+	loadBackup(s, path).WantExit(job.ExitDrift).WantNotice(report.NoticeBackupLoaded, "1 record loaded")
+	s.Run()
+	s.WantNode("n1", nil, pendingText)
+	s.Command("resume")
+	loadBackup(s, path).Want(report.StatusRepaired, checktest.LostFixed).WantExit(job.ExitOK)
+	s.WantNode("n1", checktest.RackLabel, checktest.EdgeTaint)
+}
+
+func TestALoadOfSomeKeysUnderASelector(t *testing.T) {
+	t.Parallel()
+	s := recordedMachines(t, "n1", "n2")
+	labelAs(s, "kubectl-label", "n2", `{"tier": "tin"}`)
+	s.Run()
+	path := loseCluster(s)
+	s.Add(bareMachine("n1"), bareMachine("n2"))
+	loadBackup(s, path, "--node-selector=tier=gold", "--key=ra*").Want(report.StatusRepaired, checktest.LostFixed)
+	s.Run().Want(report.StatusClean)
+	s.WantNode("n1", checktest.Labels{"rack": "r1"})
+	loadBackup(s, path).Want(report.StatusRepaired, checktest.LostFixed, "n2 metadata-lost fixed")
+	s.WantNode("n1", goldInRack)
 }

@@ -7,6 +7,7 @@ package nodemeta
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -107,8 +108,28 @@ func (c *metadataCheck) stampPolicies() {
 // Restoring returns the check that also does what the request asks.
 func Restoring(request memory.Request, options Options) check.Definition {
 	definition := Define(options)
-	definition.New = func(handle check.Handle) check.Check { return newCheck(handle, options, request) }
+	definition.New = func(handle check.Handle) check.Check { return restoringCheck{newCheck(handle, options, request)} }
 	return definition
+}
+
+type restoringCheck struct{ *metadataCheck }
+
+// Observe records the nodes if the request is at fault, since the engine asks nothing more of a check that has failed.
+func (c restoringCheck) Observe(ctx context.Context) error {
+	err := c.metadataCheck.Observe(ctx)
+	if _, refused := errors.AsType[*check.BadInputError](err); refused {
+		c.recordOnly()
+	}
+	return err
+}
+
+// Plan says so if globs have found nothing to do. A node that is named in full gets a reason of its own.
+func (c restoringCheck) Plan() check.Plan {
+	p := c.metadataCheck.Plan()
+	if len(c.open) == 0 {
+		p.Warnings = append(p.Warnings, report.Notice{Code: report.NoticeNothingToRestore, Message: "nothing is restored to the nodes that match; name one of them to learn why"})
+	}
+	return p
 }
 
 // Export reads the check of [Define] in a dry run's snapshot. It returns a policy that declares the

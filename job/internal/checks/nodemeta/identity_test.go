@@ -1,7 +1,6 @@
 package nodemeta_test
 
 import (
-	"strings"
 	"testing"
 	"time"
 
@@ -117,9 +116,7 @@ func TestRestoreFromMovesTheRecordAndRefusesALivingNode(t *testing.T) {
 	s := checktest.NewWithRecordedNode(t, checktest.ConfiguredNode)
 	s.Add(lab.Node{Name: "n2", SystemUUID: "a-new-motherboard"})
 	s.Run("restore", "n2", "--from", "n1", "-o", "json").WantExit(job.ExitBadInput).WantNotice(report.NoticeBadSetting, "kubectl delete node n1")
-	for _, shard := range s.LedgerData() {
-		checktest.WantEqual(t, "a refused request has recorded n2", strings.Contains(shard["nodes.json"], `"n2"`), false)
-	}
+	s.WantText(s.Command("history", "n2").Stdout, "first-seen")
 	s.Run("restore", "n2", "--from", "n11", "-o", "json").WantExit(job.ExitBadInput).WantNotice(report.NoticeBadSetting, `did you mean "n1"`)
 	s.DeleteNode("n1")
 	s.Command("pause")
@@ -149,4 +146,50 @@ func TestOneWrongReadingOfTheClockCostsARebuiltNodeNothing(t *testing.T) {
 	s.Advance(-40 * 24 * time.Hour)
 	s.Run().Want(report.StatusRepaired, checktest.LostFixed)
 	s.WantNode("n1", checktest.RackLabel, checktest.EdgeTaint)
+}
+
+func TestAnOldNodeThatIsStillReadyIsNoClone(t *testing.T) {
+	t.Parallel()
+	for overlap, want := range map[time.Duration][]string{30 * time.Second: {renamed}, 5 * time.Minute: nil} {
+		s := checktest.NewWithRecordedNode(t, checktest.ConfiguredNode)
+		s.Add(sameMachine)
+		s.Run().Want(report.StatusClean)
+		s.Advance(overlap)
+		s.Run().Want(report.StatusClean)
+		stopReporting(s, "n1")
+		if want == nil {
+			s.Run().Want(report.StatusClean)
+		} else {
+			s.Run().Want(report.StatusAttention, want...)
+		}
+	}
+}
+
+func TestFromAndAtBringNoKeysOfAnEarlierMachine(t *testing.T) {
+	t.Parallel()
+	s := recordedMachines(t, "n1")
+	s.Advance(3 * time.Hour)
+	s.Reregister(lab.Node{Name: "n1", SystemUUID: "second", Labels: checktest.Labels{"own": "x", "team": "a"}})
+	for range 2 { // before and after a run has seen the second machine
+		askToRestore(s, "n1", "--at=2h").WantExit(job.ExitBadInput).WantNotice(report.NoticeBadSetting, "another machine")
+	}
+	s.Advance(3 * time.Hour)
+	labelAs(s, "kubectl-label", "n1", `{"own": null}`)
+	s.Run().Want(report.StatusAttention, identityChanged)
+	askToRestore(s, "n1", "--at=2h")
+	s.WantNode("n1", checktest.Labels{"own": "x", "team": "a"})
+
+	s.DeleteNode("n1")
+	s.Add(lab.Node{Name: "n2", SystemUUID: "second"})
+	checktest.WantEqual(t, "keys offered", len(s.Run().Want(report.StatusAttention, renamed).Findings[0].Changes), 2)
+	askToRestore(s, "n2", "--from=n1", "--key=own").Want(report.StatusRepaired, "n2 metadata-lost fixed")
+	s.WantNode("n2", checktest.Labels{"own": "x"})
+	for range 2 {
+		askToRestore(s, "n2", "--from=n1").WantExit(job.ExitOK)
+		s.WantNode("n2", checktest.Labels{"own": "x", "team": "a"})
+	}
+
+	s.Add(bareMachine("n1"))
+	s.Run().Want(report.StatusRepaired, checktest.LostFixed)
+	s.WantNode("n1", goldInRack)
 }

@@ -9,11 +9,12 @@ import (
 )
 
 // Loading returns the check that first takes a backup's records into the ledger.
-func Loading(backup *memory.Backup, options Options) check.Definition {
+func Loading(backup *memory.Backup, keys memory.KeyChoice, options Options) check.Definition {
 	passes := 0
 	definition := Define(options)
 	definition.New = func(handle check.Handle) check.Check {
-		return &loadingCheck{metadataCheck: newCheck(handle, options, memory.Request{}), backup: backup, passes: &passes}
+		handle.Scope.Use(backup.KeepAnnotations)
+		return &loadingCheck{metadataCheck: newCheck(handle, options, memory.Request{}), backup: backup, keys: keys, passes: &passes}
 	}
 	return definition
 }
@@ -21,6 +22,7 @@ func Loading(backup *memory.Backup, options Options) check.Definition {
 type loadingCheck struct {
 	*metadataCheck
 	backup *memory.Backup
+	keys   memory.KeyChoice
 	// passes counts those of the run that have loaded the backup. Only the first tells of it.
 	passes  *int
 	load    *memory.Load
@@ -31,7 +33,7 @@ func (c *loadingCheck) Observe(ctx context.Context) (err error) {
 	if err := c.metadataCheck.Observe(ctx); err != nil {
 		return err
 	}
-	c.load, err = c.memory.NewLoad(c.backup)
+	c.load, err = c.memory.NewLoad(c.backup, c.keys)
 	return err
 }
 

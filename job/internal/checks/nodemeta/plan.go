@@ -10,6 +10,8 @@ import (
 	"github.com/nodemend/nodemend/job/internal/nodekey"
 )
 
+const differsFromBackup loss = "the node differs from the backup in "
+
 // openNode is a node that has something to patch or to report. It keeps what its decision rested on,
 // which takes far less memory than the decision, and gives the same one again whatever the ledger holds by then.
 type openNode struct {
@@ -30,9 +32,26 @@ func (c *metadataCheck) Record() {
 	}
 }
 
+// recordOnly is [metadataCheck.Record] for a run that fixes nothing, and so has no say on the policy.
+func (c *metadataCheck) recordOnly() {
+	c.memory.RecordCluster()
+	for _, node := range c.nodes {
+		c.recordKeys(node)
+	}
+}
+
+// recordKeys records a node that this run does not fix. Its restore, and what that has to tell, wait for a run that does.
+func (c *metadataCheck) recordKeys(node *cluster.Node) {
+	in := c.memory.InputFor(node)
+	in.OnlyRecord()
+	d := decide(in, c.holdsFor(node))
+	c.memory.RecordNode(c.memory.BasisOf(&in), &in, &d.NextRecords)
+}
+
 // recordNode is all that a pass does for a node that is in order.
 func (c *metadataCheck) recordNode(node *cluster.Node) (open openNode, isOpen bool) {
 	if !c.scope.Includes(node) {
+		c.recordKeys(node)
 		return open, false
 	}
 	in := c.memory.InputFor(node)
@@ -40,7 +59,7 @@ func (c *metadataCheck) recordNode(node *cluster.Node) (open openNode, isOpen bo
 	d := decide(in, open.holds)
 	open.unrecorded = c.memory.RecordNode(open.basis, &in, &d.NextRecords)
 	fits := len(open.unrecorded.Findings)+len(open.unrecorded.Warnings) == 0
-	return open, !fits || !d.isQuiet() || c.memory.IsAsked(node.Name)
+	return open, !fits || !d.isQuiet() || c.memory.IsNamed(node.Name)
 }
 
 // holdsFor must follow the reading of the node's record, which can show its shard to be damaged.
@@ -76,7 +95,7 @@ func (c *metadataCheck) planNode(open openNode, attempt int) (p check.Plan) {
 	if len(d.Left) > 0 {
 		p.News = append(p.News, memory.NotRestoredWarning(node.Name, d.Left))
 	}
-	if c.memory.IsAsked(node.Name) && !d.Restores {
+	if c.memory.IsNamed(node.Name) && !d.Restores {
 		p.Warnings = append(p.Warnings, c.memory.NothingToRestore(&in, &d.NextRecords))
 	}
 	if len(d.edits) == 0 {
@@ -84,7 +103,10 @@ func (c *metadataCheck) planNode(open openNode, attempt int) (p check.Plan) {
 	}
 
 	step := &patchStep{check: c, node: node, edits: d.edits, basis: open.basis, holds: open.holds, loss: rebuiltWithout, attempt: attempt}
-	if in.AsksForHistory() {
+	switch {
+	case in.AsksForBackup():
+		step.loss = differsFromBackup
+	case in.AsksForHistory():
 		step.loss = differsFromHistory
 	}
 	findings := editFindings(node, d.edits, step.loss)

@@ -16,6 +16,8 @@ const (
 	Eviction  Kind = "eviction"
 	// Rebuild is a Node that has registered again. The changes that follow are the keys that it lost.
 	Rebuild Kind = "rebuild"
+	// NewMachine follows a rebuild in which nothing showed the machine to be the same. What came before it may be another's.
+	NewMachine Kind = "new-machine"
 	// Change is a remembered key that came, went or got another value.
 	Change Kind = "change"
 	// NotRestored is a key that a restore left off.

@@ -104,11 +104,23 @@ func (j *Journal) TooLongAt(node string, at time.Time) (keys []nodekey.Key) {
 	return keys
 }
 
+// ChangesSince returns a node's changes from that second on. whole is false if some may be missing.
+func (j *Journal) ChangesSince(node string, since time.Time) (changes []Entry, whole bool) {
+	r, _ := j.read(node)
+	past, found := j.Of(node)
+	earliest, _ := r.reach()
+	changes = slices.DeleteFunc(past.Entries, func(e Entry) bool { return e.Kind != Change || e.At.Before(since) })
+	return changes, found && earliest <= secondsOf(since)
+}
+
 // reach returns the earliest time for which the keys are known, and why no earlier one is.
 func (r *record) reach() (earliest seconds, why string) {
 	for _, e := range slices.Backward(r.Entries) {
-		if e.Kind == FirstSeen { // no changes lead from an earlier record to this one
+		switch e.Kind {
+		case FirstSeen: // no changes lead from an earlier record to this one
 			return e.At, "its record starts later"
+		case NewMachine:
+			return e.At, "another machine may have had its name then"
 		}
 	}
 	if r.Cut {

@@ -7,15 +7,56 @@ import (
 	"time"
 
 	"github.com/nodemend/nodemend/job/internal/check"
+	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/glob"
+	"github.com/nodemend/nodemend/job/internal/ledger"
+	"github.com/nodemend/nodemend/job/internal/nodekey"
 )
 
 // Backup is the node records, in a form that outlives their cluster.
 type Backup struct {
 	header backupHeader
-	// nodes holds the Nodes of each name, newest first.
-	nodes map[string][]Snapshot
+	// nodes holds the Nodes of each name, newest first. They stay encoded, which takes a fraction of the memory.
+	nodes map[string]ledger.Encoded[[]Snapshot]
+	bytes int
+}
+
+// A backup holds what a full ledger does.
+const (
+	maxBackupNodes  = 100_000
+	maxRecordsBytes = ledger.Shards << 20
+)
+
+func newBackup() *Backup { return &Backup{nodes: map[string]ledger.Encoded[[]Snapshot]{}} }
+
+// add is the only way into a backup, so that whatever is printed can be read.
+func (b *Backup) add(name string, snapshots []Snapshot) error {
+	if err := validateNode(name, snapshots); err != nil {
+		return err
+	}
+	b.nodes[name] = ledger.Encoded[[]Snapshot](cluster.JSON(snapshots))
+	b.bytes += len(b.nodes[name])
+	if b.bytes > maxRecordsBytes || len(b.nodes) > maxBackupNodes {
+		return fmt.Errorf("it has more than the %d MiB of records, or the %d nodes, that a ledger holds", maxRecordsBytes>>20, maxBackupNodes)
+	}
+	return nil
+}
+
+func (b *Backup) snapshotsOf(name string) []Snapshot {
+	snapshots, _ := b.nodes[name].Decode()
+	return snapshots
+}
+
+// KeepAnnotations is a [cluster.AnnotationUse]. Without it, a load would take a large node's annotations for absent or empty.
+func (b *Backup) KeepAnnotations(node *cluster.Node, kept map[string]string) {
+	snapshots := b.snapshotsOf(node.Name)
+	for name, value := range node.Annotations {
+		hasValue := func(s Snapshot) bool { return has(s.Kept, nodekey.Annotation(name)) }
+		if slices.ContainsFunc(snapshots, hasValue) || b.header.Remember != nil && b.header.Remember.Annotations.Match(name) {
+			kept[name] = value
+		}
+	}
 }
 
 // backupSettings is the part of "remember" that says what was recorded. The rest,
@@ -50,17 +91,20 @@ func (s *backupSettings) remember() (rememberSettings, error) {
 // TakeBackup copies the ledger's node records. It fails rather than return a part of
 // them or none, since the result may replace a good backup.
 func TakeBackup(handle check.Handle) (*Backup, error) {
-	b := &Backup{
-		header: backupHeader{APIVersion: backupAPIVersion, Kind: backupKind, CreatedAt: handle.Clock.Now.UTC().Truncate(time.Second)},
-		nodes:  map[string][]Snapshot{},
-	}
+	b := newBackup()
+	b.header = backupHeader{APIVersion: backupAPIVersion, Kind: backupKind, CreatedAt: handle.Clock.Now.UTC().Truncate(time.Second)}
 	remember, declared := settingRecords(handle.Ledger).Get(rememberRecord)
 	if declared {
 		b.header.Remember = backupSettingsOf(remember)
 	}
 	hasKeys := false
-	for name, r := range Records(handle.Ledger).All() {
-		b.nodes[name] = slices.DeleteFunc(r.snapshots(), func(s Snapshot) bool { return s.UID == "" })
+	records := Records(handle.Ledger)
+	for _, name := range records.Names() {
+		r, _ := records.Get(name)
+		// The day on which a backup is needed is too late to find that it does not load.
+		if err := b.add(name, slices.DeleteFunc(r.snapshots(), func(s Snapshot) bool { return s.UID == "" })); err != nil {
+			return nil, fmt.Errorf("the ledger holds a record that could not be loaded again: %w", err)
+		}
 		hasKeys = hasKeys || !r.isEmpty() || len(r.Former) > 0
 	}
 	if err := handle.Ledger.Damage(); err != nil {
@@ -73,9 +117,5 @@ func TakeBackup(handle check.Handle) (*Backup, error) {
 	case remember.Disabled && !hasKeys:
 		return nil, errors.New("remember.enabled is false, so there is nothing to back up")
 	}
-	// The day on which a backup is needed is too late to find that it does not load.
-	if err := b.validate(); err != nil {
-		return nil, fmt.Errorf("the ledger holds a record that could not be loaded again: %w", err)
-	}
-	return b, nil
+	return b, b.validate()
 }

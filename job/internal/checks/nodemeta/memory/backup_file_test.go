@@ -3,12 +3,20 @@ package memory_test
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
+	"io"
+	"math"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/nodemend/nodemend/deploy/lab/capped"
+	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/checks/nodemeta/memory"
+	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/testing/checktest"
 )
 
@@ -81,13 +89,72 @@ func TestBadBackups(t *testing.T) {
 	}
 }
 
-type endless struct{}
+// repeated is a file that is never held in memory: its start, that many numbered parts, and its end.
+func repeated(start string, parts int, part func(i int) string, end string) io.Reader {
+	reader, writer := io.Pipe()
+	go func() {
+		_, err := io.WriteString(writer, start)
+		for i := 0; i < parts && err == nil; i++ {
+			_, err = io.WriteString(writer, part(i))
+		}
+		_, _ = io.WriteString(writer, end)
+		_ = writer.Close()
+	}()
+	return reader
+}
 
-func (endless) Read(p []byte) (int, error) { return len(p), nil }
+const backupStart = `{"apiVersion":"nodemend.io/v1","kind":"Backup","checksum":"none","nodes":{`
 
-func TestAnEndlessBackupIsRefused(t *testing.T) {
+func TestAHugeWrongFileIsRefusedInLittleMemory(t *testing.T) {
 	t.Parallel()
-	if _, err := memory.ReadBackup(endless{}); err == nil || !strings.Contains(err.Error(), "64 MiB") {
-		t.Fatal(err)
-	}
+	capped.Run(t, capped.Limits{MemoryMiB: 256, CPUSeconds: 20}, func() {
+		for name, tt := range map[string]struct{ start, part, want string }{
+			"a list of objects": {`{"apiVersion":"v1","items":[`, `{"kind":"Pod"},`, "not a backup"},
+			"a log":             {"", "a line\n", "not a backup"},
+			"zeros":             {"", "\x00", "not text"},
+			"white space":       {"", " ", "more than 4 MiB"},
+			"one string":        {backupStart + `"`, "a", "more than 4 MiB"},
+			"one node":          {backupStart + `"n1":[`, "{},", "no backup"},
+			"no end of fields":  {"{", `"kind":"` + strings.Repeat("a", 1000) + `",`, "larger than 128 MiB"},
+		} {
+			part := strings.Repeat(tt.part, 100)
+			_, err := memory.ReadBackup(repeated(tt.start, math.MaxInt, func(int) string { return part }, ""))
+			if err == nil || !strings.Contains(err.Error(), tt.want) {
+				t.Errorf("%s: got %v, want %q", name, err, tt.want)
+			}
+		}
+		_, err := memory.ReadBackup(repeated(backupStart, math.MaxInt, func(i int) string { return fmt.Sprintf(`"n%d":[],`, i) }, ""))
+		if err == nil || !strings.Contains(err.Error(), "that a ledger holds") {
+			t.Errorf("no end of nodes: %v", err)
+		}
+	})
+}
+
+func TestTheBackupOfAFullLedgerLoadsInLittleMemory(t *testing.T) {
+	t.Parallel()
+	capped.Run(t, capped.Limits{MemoryMiB: 256, CPUSeconds: 30}, func() {
+		const count = 1000
+		var nodes cluster.NodeList
+		for i := range count {
+			nodes = append(nodes, &cluster.Node{Name: fmt.Sprintf("n%04d", i), UID: "new"})
+		}
+		note := strings.Repeat(`\u00e9`, 10_000) // 57 MiB in all
+		record := func(i int) string {
+			return fmt.Sprintf(`%q:[{"uid":"old","kept":{"annotation:note":"%s"}}],`, nodes[i].Name, note)
+		}
+		must := checktest.NewWithoutCluster(t).Must
+		backup, err := memory.ReadBackup(repeated(backupStart, count, record, `"last":[]}}`))
+		must(err)
+		handle := check.Handle{Scope: check.NewScope(nil, check.NodeFilter{}), Ledger: ledger.Empty("test")}
+		m := memory.Open(handle, memory.Request{})
+		must(m.Observe(nodes, time.Now(), nil))
+		load, err := m.NewLoad(backup, nil)
+		must(err)
+		load.TakeIn()
+		notLoaded, loaded := load.Outcome()
+		if len(notLoaded) > 0 || !strings.Contains(loaded.Message, "1000 records loaded") {
+			t.Errorf("%d are not loaded; %s", len(notLoaded), loaded.Message)
+		}
+		must(backup.Write(io.Discard))
+	})
 }

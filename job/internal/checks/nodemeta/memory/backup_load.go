@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodemend/nodemend/job/internal/check"
@@ -33,6 +34,7 @@ type loadedMark struct {
 type Load struct {
 	*Memory
 	backup *Backup
+	keys   KeyChoice
 	marks  ledger.Table[loadedMark]
 
 	settingsNote string
@@ -41,14 +43,19 @@ type Load struct {
 }
 
 // NewLoad changes nothing yet. It fails on any damage, so that nothing is loaded in part.
-func (m *Memory) NewLoad(backup *Backup) (*Load, error) {
+func (m *Memory) NewLoad(backup *Backup, keys KeyChoice) (*Load, error) {
 	l := &Load{
-		Memory: m, backup: backup, marks: ledger.Open[loadedMark](m.ledger, loadedSection),
+		Memory: m, backup: backup, keys: keys, marks: ledger.Open[loadedMark](m.ledger, loadedSection),
 		changed: map[string]bool{}, failures: map[string]error{},
 	}
 	for _, name := range backup.names() {
 		l.records.Get(name) // damage can show only when a record is decoded
 		l.marks.Get(name)
+		if node := m.nodes.Find(name); node != nil {
+			m.scope.Admit(node, func() labels.Set {
+				return lostLabels(node, slices.DeleteFunc(backup.snapshotsOf(name), func(s Snapshot) bool { return s.UID == node.UID }))
+			})
+		}
 	}
 	return l, m.ledger.Damage()
 }
@@ -135,9 +142,9 @@ func (l *Load) namesToLoad() []string {
 // load makes the backup's Nodes of one name former Nodes of that name.
 //
 // Invariants:
-//   - What this cluster has recorded stays as it is, and counts as newer.
-//   - A key that someone has removed does not come back. So a snapshot is loaded only once, a Node
-//     that still exists is not restored, and the keys that the history shows as removed are left out.
+//   - What this cluster has recorded counts as newer, unless its history shows otherwise: see [Load.newerKeys].
+//   - A key that someone has removed does not come back. So a snapshot is loaded only once,
+//     and the keys that the history shows as removed are left out.
 //   - A record is kept for keepFor from now, however old the backup is.
 func (l *Load) load(name string) (changed bool, err error) {
 	node := l.nodes.Find(name)
@@ -148,18 +155,29 @@ func (l *Load) load(name string) (changed bool, err error) {
 		mark.Digests = map[types.UID]string{}
 	}
 
-	for _, snapshot := range l.backup.nodes[name] {
+	snapshots := l.backup.snapshotsOf(name)
+	for _, whole := range snapshots {
+		snapshot, _ := l.keys.split(whole)
 		digest := digestOf(snapshot)
 		loadedDigest, loadedBefore := mark.Digests[snapshot.UID]
 		isSameNode := func(s Snapshot) bool { return s.UID == snapshot.UID }
 		stillExists := node != nil && node.UID == snapshot.UID
 		switch {
 		case stillExists && !recorded:
-			r.Snapshot = snapshot // only the ledger was lost, and with it the writers and claims
-		case stillExists, snapshot.isEmpty(), digest == loadedDigest:
+			r.Snapshot = whole // only the ledger was lost, and with it the writers and claims
+		case stillExists:
+			l.askForNewerKeys(node, r.Snapshot, snapshot)
+			continue
+		case snapshot.isEmpty(), digest == loadedDigest:
 			continue
 		case !loadedBefore && slices.ContainsFunc(r.snapshots(), isSameNode):
-			continue // this cluster has recorded that Node itself
+			// This cluster has recorded that Node itself.
+			all := r.snapshots()
+			if l.takeNewerKeys(name, &all[slices.IndexFunc(all, isSameNode)], snapshot) {
+				r.Snapshot, r.Former = all[0], all[1:]
+				changed = true
+			}
+			continue
 		case isSameNode(r.Snapshot), node == nil && r.UID == "":
 			r.Snapshot = l.asFormer(name, snapshot)
 		default:
@@ -169,12 +187,12 @@ func (l *Load) load(name string) (changed bool, err error) {
 		changed = true
 	}
 	if !changed {
-		return false, nil
+		return l.asked[name].fromBackup, nil
 	}
 
 	if node == nil {
 		r.GoneAt = l.clock.Stamp()
-		if hadDeparted := !l.backup.nodes[name][0].GoneAt.IsZero(); hadDeparted {
+		if hadDeparted := !snapshots[0].GoneAt.IsZero(); hadDeparted {
 			r.GoneAt = r.GoneAt.Add(-time.Second) // so it is dropped for room before a node that was alive
 		}
 	}
@@ -187,7 +205,7 @@ func (l *Load) load(name string) (changed bool, err error) {
 }
 
 func (l *Load) hasJoinedUnderAnotherName(name string) bool {
-	for _, snapshot := range l.backup.nodes[name] {
+	for _, snapshot := range l.backup.snapshotsOf(name) {
 		for _, node := range l.nodes {
 			if node.Name != name && matchIdentity(snapshot, node, false, false) == matchSameMachine {
 				return true

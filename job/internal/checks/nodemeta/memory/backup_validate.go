@@ -16,24 +16,26 @@ import (
 	"github.com/nodemend/nodemend/report"
 )
 
-// validate returns the first thing in the backup that no Node could have had.
+// validate looks at what [Backup.add] has not.
 func (b *Backup) validate() error {
 	if len(b.nodes) == 0 {
 		return errors.New("it has no nodes")
 	}
-	if settings := b.header.Remember; settings != nil {
-		if _, err := settings.remember(); err != nil {
-			return err
-		}
+	if b.header.Remember == nil {
+		return nil
 	}
-	for _, name := range b.names() {
-		if len(content.IsDNS1123Subdomain(name)) > 0 {
-			return fmt.Errorf("%.80q is not the name of a node", name)
-		}
-		for _, snapshot := range b.nodes[name] {
-			if err := snapshot.validate(); err != nil {
-				return fmt.Errorf("node %s: %w", name, err)
-			}
+	_, err := b.header.Remember.remember()
+	return err
+}
+
+// validateNode returns the first thing that no Node could have had.
+func validateNode(name string, snapshots []Snapshot) error {
+	if len(content.IsDNS1123Subdomain(name)) > 0 {
+		return fmt.Errorf("%.80q is not the name of a node", name)
+	}
+	for _, snapshot := range snapshots {
+		if err := snapshot.validate(); err != nil {
+			return fmt.Errorf("node %s: %w", name, err)
 		}
 	}
 	return nil

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -12,16 +13,23 @@ import (
 
 const maxEarlierNames = 8
 
+// readyLingers is more than the time for which a Node stays Ready after its kubelet has stopped.
+const readyLingers = 2 * time.Minute
+
 // machines finds the names under which a machine is known, living and departed.
 type machines struct {
 	// byUUID and byCloudID hold only what several names share.
 	byUUID, byCloudID map[string][]string
+	// recorded is what the last run stored of the names in byUUID.
+	recorded map[string]machineIDs
 }
 
 // machineIDs is the part of a record that the index needs.
 type machineIDs struct {
-	ProviderID string `json:"providerID"`
-	SystemUUID string `json:"systemUUID"`
+	ProviderID string    `json:"providerID"`
+	SystemUUID string    `json:"systemUUID"`
+	UID        types.UID `json:"uid"`
+	Cloned     bool      `json:"cloned"`
 }
 
 func (m *Memory) knownMachines() *machines {
@@ -45,7 +53,23 @@ func indexMachines(l *ledger.Ledger, nodes cluster.NodeList) machines {
 		ids, _ := table.Get(name)
 		add(name, ids)
 	}
-	return machines{byUUID: uuids.shared, byCloudID: cloudIDs.shared}
+	recorded := map[string]machineIDs{}
+	for _, names := range uuids.shared {
+		for _, name := range names {
+			recorded[name], _ = table.Get(name)
+		}
+	}
+	return machines{byUUID: uuids.shared, byCloudID: cloudIDs.shared, recorded: recorded}
+}
+
+// mayBeOneMachine reports whether, of two Nodes that report, one may be what a rename has just left behind.
+func (m *Memory) mayBeOneMachine(a, b *cluster.Node) bool {
+	recorded := m.knownMachines().recorded
+	isNew := func(n *cluster.Node) bool { return recorded[n.Name].UID != n.UID }
+	isYoung := func(n *cluster.Node) bool { return isNew(n) || m.now.Sub(n.Created) < readyLingers }
+	knownClones := recorded[a.Name].Cloned || recorded[b.Name].Cloned
+	joinedTogether := isNew(a) && isNew(b)
+	return !knownClones && !joinedTogether && (isYoung(a) || isYoung(b))
 }
 
 type sharing struct {
@@ -82,7 +106,8 @@ type kin struct {
 // kinOf tells a clone from a machine that has changed its name.
 //
 // Invariants:
-//   - Two Nodes that report at the same time, with different boot ids, are two machines.
+//   - Two Nodes that report at the same time, with different boot ids, are two machines,
+//     once that has lasted longer than a Node stays Ready without its kubelet.
 //   - A Node that has stopped reporting keeps that knowledge in its record, so a clone
 //     that goes down or leaves is not taken for its sibling's old name.
 //   - An earlier name is settled once the node has its keys, and is never offered again.
@@ -97,7 +122,7 @@ func (m *Memory) kinOf(node *cluster.Node, stored *Record) kin {
 		k.cloned = stored.UID == node.UID && stored.Cloned
 		return k
 	}
-	k.cloned = slices.ContainsFunc(sameUUID, isClone)
+	k.cloned = slices.ContainsFunc(sameUUID, func(name string) bool { return isClone(name) && !m.mayBeOneMachine(node, m.nodes.Find(name)) })
 
 	sameInstance := m.knownMachines().byCloudID[cloudID(node.ProviderID)]
 	if slices.ContainsFunc(sameInstance, isClone) {
@@ -124,7 +149,7 @@ func (m *Memory) kinOf(node *cluster.Node, stored *Record) kin {
 		isBeingMoved := node.Name == m.request.Node && old.name == m.request.From
 		if !isBeingMoved && (!old.isEmpty() || len(old.Former) > 0) {
 			k.oldName = old.name
-			k.oldKeys = old.snapshots()
+			k.oldKeys = old.ofMachine(old.Snapshot)
 			break
 		}
 	}
@@ -154,7 +179,7 @@ func (m *Memory) silentRecords(node *cluster.Node, names []string) (found []name
 
 // settleEarlierName notes that the node needs nothing more from the Node of that record.
 func (r *Record) settleEarlierName(old []Snapshot) {
-	if len(old) > 0 && !slices.Contains(r.EarlierNames, old[0].UID) {
+	if len(old) > 0 && old[0].UID != r.UID && !slices.Contains(r.EarlierNames, old[0].UID) {
 		all := slices.Concat([]types.UID{old[0].UID}, r.EarlierNames)
 		r.EarlierNames = all[:min(maxEarlierNames, len(all))]
 	}

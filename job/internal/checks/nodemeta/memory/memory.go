@@ -3,7 +3,10 @@
 package memory
 
 import (
+	"slices"
 	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
@@ -29,7 +32,7 @@ type Memory struct {
 	now             time.Time
 	nodes           cluster.NodeList
 	remember        rememberSettings
-	asked           asked
+	asked           map[string]asked
 	RequestWarnings []report.Notice
 
 	// machines is made when it is first needed, and again once records have come and gone.
@@ -42,7 +45,7 @@ type Memory struct {
 func Open(handle check.Handle, request Request) *Memory {
 	m := &Memory{
 		scope: handle.Scope, ledger: handle.Ledger, policies: handle.Policy, records: Records(handle.Ledger),
-		journal: handle.Journal, clock: handle.Clock, request: request,
+		journal: handle.Journal, clock: handle.Clock, request: request, asked: map[string]asked{},
 	}
 	if handle.DryRun {
 		m.asFound = map[string]Basis{}
@@ -57,6 +60,12 @@ func Open(handle check.Handle, request Request) *Memory {
 func (m *Memory) Observe(nodes cluster.NodeList, now time.Time, missingPolicies []string) error {
 	m.nodes, m.now = nodes, now
 	m.remember = currentRememberSettings(m.ledger, m.policies, missingPolicies)
+	for _, node := range nodes {
+		m.scope.Admit(node, func() labels.Set {
+			in := m.InputFor(node)
+			return lostLabels(node, slices.Concat(in.formerInTime(), in.kin.oldKeys))
+		})
+	}
 	return m.readRequest()
 }
 
@@ -74,6 +83,9 @@ func (m *Memory) RecordNode(from Basis, in *Input, next *NextRecords) (unrecorde
 	}
 	if !in.stored.sameAs(next.Unpatched) { // on most runs no record is encoded at all
 		unrecorded = m.Save(in.Node, next.Unpatched, false)
+	}
+	if m.isNewMachine(in.Node, &in.stored) && !in.filter.Disabled {
+		m.journal.Add(in.Node.Name, history.Event{Kind: history.NewMachine})
 	}
 	m.noteLeftOff(in.Node.Name, next.Left)
 	if !next.Restores {
@@ -123,8 +135,6 @@ func (m *Memory) InputAsFound(node *cluster.Node) Input {
 func (m *Memory) inputFrom(node *cluster.Node, stored Record, k kin) Input {
 	in := newNodeInput(node, stored, m.policies, &m.remember, m.clock)
 	in.kin = k
-	if node.Name == m.request.Node {
-		in.asked = m.asked
-	}
+	in.asked = m.asked[node.Name]
 	return in
 }
