@@ -104,10 +104,36 @@ func TestARebuildOutlastsAPauseLongerThanKeepFor(t *testing.T) {
 	s.Command("pause", "--for=2400h")
 	s.Reregister(bareMachine("n1"))
 	for range 3 {
-		s.Run().Want(report.StatusPaused, "n1 metadata-lost deferred paused")
+		s.Run().Want(report.StatusPending, "n1 metadata-lost deferred paused")
 		s.Advance(31 * oneDay)
 	}
 	s.Command("resume")
 	s.Run().Want(report.StatusRepaired, checktest.LostFixed)
 	s.WantNode("n1", goldInRack)
+}
+
+func TestDaysOfABadPolicyLoseNothing(t *testing.T) {
+	t.Parallel()
+	noted := checktest.With(bareMachine("n1"), func(n *lab.Node) { n.Labels, n.Annotations = goldInRack, checktest.Labels{"note": "kept"} })
+	s := checktest.New(t, noted, bareMachine("n2"), bareMachine("n3"), bareMachine("n4"))
+	const remember = "\nremember: {annotations: note, keepFor: 48h}"
+	good := s.Policy(`[{nodes: "*", labels: {tier: declared}, taints: ["edge=x:NoSchedule"]}]` + remember)
+	checktest.WantEqual(t, "fixed", s.Run(good, "--brake=off").Counts.Fixed, 4)
+
+	bad := s.Policy(`[{nodez: "*"}]`)
+	labelAs(s, "kubectl-label", "n1", `{"team": "a"}`)
+	s.Run(bad).WantExit(job.ExitBadInput)
+	for _, name := range []string{"n1", "n2", "n3", "n4"} {
+		s.Reregister(checktest.With(bareMachine(name), func(n *lab.Node) { n.Taints = pending }))
+	}
+	for range 4 {
+		checktest.WantEqual(t, "patches", s.Run(bad).WantExit(job.ExitBadInput).Requests.Writes().On("nodes"), nil)
+		s.Advance(3 * oneDay)
+	}
+
+	checktest.WantEqual(t, "held by the brake", s.Run(good).Counts.Manual, 0)
+	s.WantNode("n1", checktest.Labels{"tier": "declared", "rack": "r1", "team": "a"}, "edge=x:NoSchedule")
+	checktest.WantEqual(t, "annotations", s.Node("n1").Annotations, noted.Annotations)
+	s.Run(s.Policy("[]"+remember), "--brake=off")
+	s.WantNode("n1", checktest.Labels{"tier": "gold", "rack": "r1", "team": "a"})
 }
