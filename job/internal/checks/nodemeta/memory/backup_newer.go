@@ -37,7 +37,9 @@ func (l *Load) askForNewerKeys(node *cluster.Node, own, theirs Snapshot) {
 	newer := l.newerKeys(node.Name, own, theirs)
 	newer = newer.only(func(key nodekey.Key) bool { return ptr.Equal(live.Lookup(key), lookup(own.Kept, key)) })
 	if len(newer.Kept) > 0 {
-		replacing := newer.only(func(key nodekey.Key) bool { return live.Has(key) && newer.Claims[key] == nil })
+		replacing := newer.only(func(key nodekey.Key) bool {
+			return live.Has(key) && newer.Claims[key] == nil && newer.whyOutdated(key, newer.Kept[key], node) == ""
+		})
 		l.asked[node.Name] = asked{borrowed: []Snapshot{newer}, earlier: replacing.Kept, fromBackup: true}
 	}
 }
@@ -54,5 +56,6 @@ func (l *Load) takeNewerKeys(name string, own *Snapshot, theirs Snapshot) (took 
 		own.SetClaim(key, newer.Claims[key])
 	}
 	own.Kept, own.Others = kept, by
+	own.noteAddresses(newer.Addresses)
 	return len(newer.Kept) > 0
 }
