@@ -48,6 +48,11 @@ type moveRecord struct {
 	NewNode bool `json:"newNode,omitempty"`
 }
 
+// follows reports whether m is later than the other, which may be nil. Within one second, a registration comes first.
+func (m moveRecord) follows(other *moveRecord) bool {
+	return other == nil || m.At.After(other.At) || m.At.Equal(other.At) && other.NewNode && !m.NewNode
+}
+
 // missing are addresses that have gone without a successor, and may come back.
 type missing struct {
 	Addresses Set `json:"addresses"`
@@ -103,8 +108,8 @@ func (r *Record) settleMissing(now time.Time) {
 	r.changed = true
 	if lost := settled.Without(r.Addresses); len(lost) > 0 {
 		r.left = r.left.With(lost)
-		if r.Move == nil || r.Move.At.Before(r.Missing.Move.At) {
-			r.Move = new(r.Missing.Move)
+		if move := r.Missing.Move; move.follows(r.Move) {
+			r.Move = &move
 		}
 	}
 	r.Missing.Addresses = r.Missing.Addresses.Without(settled)

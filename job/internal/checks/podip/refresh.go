@@ -33,12 +33,19 @@ func (c *podCheck) observeOwners(ctx context.Context, limiters []*limiter) error
 	if err != nil {
 		return err
 	}
+	var unlisted []*limiter
 	for _, l := range owners {
 		l.view = views[l]
 		l.ofEarlierPass = l.view.outdated
+		if l.listShowsAll() {
+			l.view.pods, l.view.selected = l.listed, l.listed
+			l.resume(l.view)
+		} else {
+			unlisted = append(unlisted, l)
+		}
 	}
 
-	lists := podListsFor(owners, views)
+	lists := podListsFor(unlisted, views)
 	if err := c.allowance.awaitLists(ctx, len(lists)); err != nil {
 		return err
 	}
@@ -47,6 +54,12 @@ func (c *podCheck) observeOwners(ctx context.Context, limiters []*limiter) error
 	c.allowance.shareRetries(owners)
 	c.nextPoll = c.client.Clock.Now()
 	return cmp.Or(failures...)
+}
+
+// listShowsAll reports whether the run's own list says all that matters of the owner's pods.
+func (l *limiter) listShowsAll() bool {
+	wanted := l.view.surelyWanted()
+	return wanted != nil && len(l.listed) == *wanted && l.view.minReady() == 0 && !l.view.ordered && !l.roll.inProgress()
 }
 
 // refresh looks for the owners' replacements, and notes the slots that those release.
