@@ -35,7 +35,7 @@ type envScene struct {
 // newEnvScene has had one run.
 func newEnvScene(t *testing.T, objects ...lab.Object) envScene {
 	t.Helper()
-	s := envScene{Scene: checktest.New(t, objects...)}
+	s := envScene{Scene: newQuickScene(t, objects...)}
 	s.kubelet = s.StartKubelet(lab.Behaviour{})
 	s.Run().Want(report.StatusClean)
 	return s

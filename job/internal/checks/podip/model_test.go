@@ -84,13 +84,24 @@ func (h *timeline) newCheck(l *ledger.Ledger, how ending) *podCheck {
 	return c
 }
 
-func (h *timeline) readLedger(counts ledger.Counts) *ledger.Ledger {
+func readLedger(shards []*corev1.ConfigMap, counts ledger.Counts) *ledger.Ledger {
 	l := ledger.Empty("nodemend")
-	for _, shard := range h.shards {
+	for _, shard := range shards {
 		l.Load(shard)
 	}
 	l.UseCounts(counts)
 	return l
+}
+
+// noteCounts lets the notes follow the saved shards. It leaves out their records, which are slow to load.
+func (h *timeline) noteCounts() {
+	var counted []*corev1.ConfigMap
+	for _, shard := range h.shards {
+		if counts, has := shard.Data["counts.json"]; has {
+			counted = append(counted, &corev1.ConfigMap{ObjectMeta: shard.ObjectMeta, Data: map[string]string{"format": "1", "counts.json": counts}})
+		}
+	}
+	readLedger(counted, h.counts)
 }
 
 func (h *timeline) viewOf(owner cluster.Owner) ownerView {
@@ -109,11 +120,11 @@ func (h *timeline) viewOf(owner cluster.Owner) ownerView {
 func (h *timeline) run(how ending) check.Plan {
 	h.tell("a run %s", how)
 	counts := maps.Clone(h.counts)
-	l := h.readLedger(counts)
+	l := readLedger(h.shards, counts)
 	save := func() {
 		h.shards = l.ConfigMaps()
 		h.counts = maps.Clone(counts)
-		h.readLedger(h.counts) // the notes follow the saved shards
+		h.noteCounts()
 		h.noteStored()
 	}
 

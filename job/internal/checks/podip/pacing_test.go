@@ -56,7 +56,7 @@ func eachKind(t *testing.T, replicas int32, test func(*testing.T, lab.Owner)) {
 // newSceneOfEachKind has the owners daemon, replica and stateful, each with a stale pod on every node.
 func newSceneOfEachKind(t *testing.T, nodes int32) *checktest.Scene {
 	t.Helper()
-	s := checktest.New(t, checktest.Renumbered(lab.DaemonSet("daemon"), int(nodes))...)
+	s := newQuickScene(t, checktest.Renumbered(lab.DaemonSet("daemon"), int(nodes))...)
 	s.Add(checktest.StalePods(lab.ReplicaSet("replica", nodes), int(nodes))...)
 	s.Add(checktest.StalePods(lab.StatefulSet("stateful", nodes), int(nodes))...)
 	return s

@@ -105,7 +105,7 @@ func TestASlotIsFreedWhenItsPodIsNoLongerWanted(t *testing.T) {
 func TestAReplacementThatIsStaleAgainIsNotRecreated(t *testing.T) {
 	t.Parallel()
 	eachKind(t, 1, func(t *testing.T, owner lab.Owner) {
-		s := checktest.New(t, checktest.NodeAt("n1", "10.0.0.2"), lab.Pod{Name: "a-0", Node: "n1", IPs: []string{"10.42.0.0"}, Owner: owner})
+		s := newQuickScene(t, checktest.NodeAt("n1", "10.0.0.2"), lab.Pod{Name: "a-0", Node: "n1", IPs: []string{"10.42.0.0"}, Owner: owner})
 		kubelet := s.StartKubelet(lab.Behaviour{Address: "10.42.0.0"})
 		evictOne(s)
 		awaitOnePod(s)
@@ -124,7 +124,7 @@ func TestAReplacementThatIsStaleAgainIsNotRecreated(t *testing.T) {
 func TestManyMovesAreContestedButManyEvictionsForOneAreNot(t *testing.T) {
 	t.Parallel()
 	const replicas = 7
-	s := checktest.NewWithStalePod(t)
+	s := newQuickScene(t, checktest.NodeAt("n1", "10.0.0.2"), checktest.PodAt("p", "10.0.0.1"))
 	for i := range replicas {
 		s.Add(lab.Pod{Name: fmt.Sprint("web-", i), Node: "n1", IPs: []string{"10.0.0.1"}, Owner: lab.ReplicaSet("web", replicas)})
 	}
@@ -160,7 +160,7 @@ func TestABudgetThatKeepsRefusingNeedsAPerson(t *testing.T) {
 
 func TestUntilCleanHealsEverythingInOneSummary(t *testing.T) {
 	t.Parallel()
-	s := checktest.New(t, checktest.Renumbered(lab.DaemonSet("a"), 4)...)
+	s := newQuickScene(t, checktest.Renumbered(lab.DaemonSet("a"), 4)...)
 	s.StartKubelet(lab.Behaviour{ReadyAfter: 100 * time.Millisecond})
 	s.Must(s.HoldLease(39 * time.Second))
 	r := s.Run(s.Policy(checktest.GoldRule), "--until-clean", "--fail-on-drift", "--max-fixes=3", "--lock-wait=0s").WantExit(job.ExitOK)

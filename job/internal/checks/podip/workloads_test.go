@@ -178,7 +178,7 @@ func TestMaxUnavailableIsSharedByAllOwnersAcrossRuns(t *testing.T) {
 	for name, unready := range map[string]bool{"Ready": false, "not Ready": true} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := checktest.New(t, checktest.NodeAt("n1", addressB), single("a", unready), single("b", unready), single("c", unready))
+			s := newQuickScene(t, checktest.NodeAt("n1", addressB), single("a", unready), single("b", unready), single("c", unready))
 			s.Flags = append(s.Flags, workloads(s, quorum))
 			kubelet := s.StartKubelet(lab.Behaviour{NoReplacements: true})
 			waiting := []string{"b stale-pod-ip deferred max-unavailable", "c stale-pod-ip deferred max-unavailable"}
