@@ -58,7 +58,7 @@ type Settings struct {
 	MaxUnavailable Share       `group:"pods" arg:"N|N%" default:"10%" installed:"always" compared:"true" restrains:"true" help:"How many of one owner's pods nodemend may have out at once. A percentage is rounded down, to no less than 1."`
 
 	Policy    string    `group:"nodes" arg:"PATH" installed:"always" restrains:"true" help:"A policy file, or a folder of them: the labels, annotations, taints and cordons that nodes must have."`
-	Brake     Brake     `group:"nodes" arg:"N|N%|auto|off" default:"auto" installed:"always" compared:"true" restrains:"true" help:"How many nodes a new version of the policy may disrupt without approval. auto is 20% of all nodes, at least 3 and at most 25."`
+	Brake     Brake     `group:"nodes" arg:"N|N%|auto|off" default:"auto" installed:"always" compared:"true" restrains:"true" help:"How many nodes a new version of the policy may disrupt without approval. auto is 20% of all nodes, from 3 to 25, and never a whole pool or two cordons."`
 	BrakePods BrakePods `group:"nodes" arg:"N|off" default:"0" installed:"always" compared:"true" restrains:"true" help:"How many running pods a new version of the policy may evict with a NoExecute taint, without approval."`
 	Approve   string    `group:"nodes" arg:"DIGEST" format:"digest" installed:"always" help:"A policyDigest to accept, as the approve command does."`
 

@@ -113,12 +113,14 @@ func TestAPauseOfSomeNodesLeavesTheOthersToBeFixed(t *testing.T) {
 func TestPausesOfNodesAndOfEverythingKeepTheirOwnTimes(t *testing.T) {
 	t.Parallel()
 	s := twoStaleNodes(t)
+	s.StartKubelet(lab.Behaviour{})
 	s.Command("pause", "--nodes=n2", "--for=3h")
 	s.Command("pause", "--for=1h")
 	s.WantText(s.Command("pause", "--nodes=n1", "--for=1m").Stdout, "on all nodes")
 	s.Run().Want(report.StatusPending, "p stale-pod-ip deferred paused", "q stale-pod-ip deferred paused")
 	s.Advance(2 * time.Hour)
 	s.Run().Want(report.StatusPending, "p stale-pod-ip fixed", "q stale-pod-ip deferred paused")
+	s.Run("--nodes=n1", "--until-clean", "--settle=0").Want(report.StatusClean) // the replacement is Ready
 	s.Advance(2 * time.Hour)
 	s.Run().Want(report.StatusRepaired, "q stale-pod-ip fixed")
 }

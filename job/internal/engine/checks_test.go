@@ -98,5 +98,5 @@ func TestPodsAreListedBeforeNodesInWhateverOrderTheChecksAreDefined(t *testing.T
 			listed = append(listed, request.Resource)
 		}
 	}
-	checktest.WantEqual(t, "lists", listed, []string{"configmaps", "pods", "pods", "nodes"})
+	checktest.WantEqual(t, "the first lists", listed[:4], []string{"configmaps", "pods", "pods", "nodes"})
 }

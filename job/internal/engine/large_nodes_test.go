@@ -41,6 +41,7 @@ func TestARuleOnALargeNodeGivesBackWhatItReplaced(t *testing.T) {
 
 	s.Run(s.Policy("[]")).Want(report.StatusRepaired, checktest.DriftFixed)
 	checktest.WantEqual(t, "the note", s.Node("n1").Annotations["z.example/note"], before)
+	checktest.WantEqual(t, "the stray", s.Node("n1").Annotations["z.old/stray"], before)
 }
 
 func TestALargeNodeGetsItsRememberedAnnotationsBack(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 
 func TestTheServerSaysWhoWroteEachKey(t *testing.T) {
 	t.Parallel()
-	s := checktest.New(t, lab.Node{Name: "n1", Labels: checktest.Labels{"registered": "x"}, PodCIDRs: []string{"10.42.0.0/24"}}, lab.Node{Name: "bare"})
+	s := checktest.New(t, lab.Node{Name: "n1", Registered: lab.Registration{Labels: checktest.Labels{"registered": "x"}}, PodCIDRs: []string{"10.42.0.0/24"}}, lab.Node{Name: "bare"})
 	ctx, nodes := s.Context(), s.Cluster.Admin.CoreV1().Nodes()
 	s.Must(s.Cluster.EditNode(ctx, "bare", func(n *corev1.Node) { n.Spec.Unschedulable = true }))
 	s.Must(s.Cluster.EditNode(ctx, "n1", func(n *corev1.Node) { n.Labels["status"] = "x" }))

@@ -24,6 +24,7 @@ func TestADryRunWritesNothingAndForetellsTheRun(t *testing.T) {
 	s := checktest.New(t, checktest.Renumbered(lab.DaemonSet("a"), 3)...)
 	s.Add(lab.Pod{Name: "bare", Node: "n1", IPs: []string{"10.0.0.1"}})
 	s.Tolerate("a", `[{"key":"gpu"}]`)
+	s.Flags = append(s.Flags, "--brake=off")
 	s.StartKubelet(lab.Behaviour{})
 	policy := s.Policy(`[{nodes: ["*"], labels: {tier: gold}, taints: ["gpu:NoSchedule"]}]`)
 

@@ -32,7 +32,8 @@ func TestALongValueWithEscapesIsMendedOnlyInWhatIsReported(t *testing.T) {
 	for _, event := range events.Items {
 		reported["the Events"] += event.Note
 	}
-	s.WantText(reported["the Events"], `\u001b\u009b\u202e`)
+	s.WantText(reported["the Events"], "example.com/note")
+	s.WantText(reported["the summary"], `\\u001b\\u009b\\u202e`)
 	for where, text := range reported {
 		if len(text) > nodes*4<<10 || strings.ContainsAny(text, steering) {
 			t.Errorf("%s got %d bytes: %.300q", where, len(text), text)

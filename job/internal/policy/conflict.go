@@ -7,6 +7,7 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/glob"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
+	"github.com/nodemend/nodemend/report"
 )
 
 // request is the value that a rule asks for one key.
@@ -124,6 +125,10 @@ func (s *Set) describeConflict(key nodekey.Key, narrow, wide demand, advice stri
 		earlier, later = narrow, wide
 	}
 	other := fmt.Sprintf("%s at %s", earlier.rule.nameRelativeTo(later.rule), s.places[earlier.position])
+	if key.Field == report.FieldAnnotation { // its value may be a secret
+		return s.places[later.position].errorf("rules conflict on %s for %s: rule %q wants one value, and %s wants another; %s",
+			key, narrow.nodes(), later.rule.Name, other, advice)
+	}
 	return s.places[later.position].errorf("rules conflict on %s for %s: rule %q wants %.80q, and %s wants %.80q; %s",
 		key, narrow.nodes(), later.rule.Name, later.value, other, earlier.value, advice)
 }

@@ -27,7 +27,7 @@ type Remember struct {
 	Enabled bool
 	// Cordon records the cordon, and the taints that appear while a node has it.
 	Cordon bool
-	// Annotations chooses the annotations to record.
+	// Annotations adds to people's: long ones, and those of unknown writers.
 	Annotations glob.List
 	// Ignore adds to the system keys.
 	Ignore glob.List

@@ -116,6 +116,9 @@ func TestExclusiveWaitsForTheBrakeAndGivesBackWhatItTook(t *testing.T) {
 	s.EditNode("n1", func(n *corev1.Node) { n.Labels["rack"], n.Spec.Taints = "r2", nil })
 	s.Run(policy).Want(report.StatusRepaired, checktest.DriftFixed)
 	s.Run().Want(report.StatusClean)
+	checktest.WantEqual(t, "a removed key is exported", strings.Contains(s.Command("export", "--owned").Stdout, "rack"), false)
+	s.Reregister(checktest.BareNode)
+	s.Run(policy).Want(report.StatusRepaired, checktest.DriftFixed)
 
 	withoutBrake(s).Run(s.Policy("[]")).Want(report.StatusRepaired, checktest.DriftFixed)
 	s.WantNode("n1", checktest.Labels{"rack": "r2"}, checktest.EdgeTaint)

@@ -53,7 +53,7 @@ type metadataCheck struct {
 	nodes           cluster.NodeList
 	missingPolicies []string
 
-	// Record fills in these. braked is the verdict on disruptive edits, or nil.
+	// Record fills in these. braked is the verdict on the policy's edits, or nil.
 	braked *check.Verdict
 	open   []openNode
 }

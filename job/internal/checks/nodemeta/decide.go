@@ -27,7 +27,7 @@ type decision struct {
 //   - A restore only adds keys. A value on the node beats the record, and a rule beats both.
 //     Only a value that a person asks for from the history beats the node's.
 //   - Each key of a restored Node is restored, named as left off, or sure to be written again.
-//   - A hold or a conflict stops a policy's edit of one key. It stops no restore, and no other key.
+//   - The brake stops every edit of a policy, and any other hold or a conflict that of one key. None stops a restore.
 //   - The unpatched record is true whether or not the patch is sent, so it may be stored first.
 func decide(in memory.Input, holds rules.Holds) decision {
 	// 1. The desired state: the node, the restore over it, and the rules over that.

@@ -53,13 +53,13 @@ func TestWhatAHoldStops(t *testing.T) {
 			in: rebuiltInput(nil, nodekey.Values{rack: "old"}, &policy.Rule{Policy: "p", Exclusive: glob.List{"rack"}}),
 			on: braked, want: nodekey.Values{rack: "old"}, wantHeld: 1,
 		},
-		"a held taint keeps the pending taint, and stops no other key": {
+		"a held taint keeps the pending taint, and the policy's label waits too": {
 			in: rebuiltInput(nodekey.Values{pending: ""}, nil, ruleSetting(nodekey.Values{gpu: "", rack: "a"})),
-			on: braked, want: nodekey.Values{pending: "", rack: "a"}, wantHeld: 2,
+			on: braked, want: nodekey.Values{pending: ""}, wantHeld: 3,
 		},
-		"a held label selects no rule": {
+		"the rule that a held label would select is held too": {
 			in: rebuiltInput(nodekey.Values{poolKey: "old"}, nil, ruleSetting(nodekey.Values{poolKey: "new"}), onNewPool),
-			on: braked, want: nodekey.Values{poolKey: "old"}, wantHeld: 1,
+			on: braked, want: nodekey.Values{poolKey: "old"}, wantHeld: 2,
 		},
 		"without the record, keys are only added": {
 			in: rebuiltInput(nodekey.Values{rack: "old"}, nil, ruleSetting(nodekey.Values{gpu: "", rack: "new"})),

@@ -36,7 +36,7 @@ func (s *patchStep) decision() decision {
 	return decide(s.check.memory.InputOn(s.basis), s.holds)
 }
 
-// intent is the ownership that these edits would add. A removal or a restore needs
+// intent is the ownership that these edits would add. A restore needs
 // none: the next run sees on the node whether it happened.
 func (d *decision) intent(edits []rules.Edit) *rules.Ownership {
 	intent := &rules.Ownership{}

@@ -329,7 +329,7 @@ func TestACordonAndTheTaintsOfADrainAreNamed(t *testing.T) {
 func TestAKeyThatTheNewNodeOrARuleHasIsNotNamed(t *testing.T) {
 	t.Parallel()
 	s := checktest.New(t, checktest.BareNode)
-	s.Flags = append(s.Flags, s.Policy(`[{nodes: n1, labels: {anything.cattle.io/ruled: x}, annotations: {owner: x}}]`))
+	s.Flags = append(s.Flags, s.Policy(`[{nodes: n1, labels: {anything.cattle.io/ruled: x}, annotations: {owner: x}}]`), "--brake=off")
 	write(s, "acme-operator", "label acme.example/ready")
 	s.Run().Want(report.StatusRepaired, checktest.DriftFixed)
 	s.Reregister(lab.Node{Name: "n1", SystemUUID: checktest.BareNode.SystemUUID, Labels: checktest.Labels{"acme.example/ready": "y"}})

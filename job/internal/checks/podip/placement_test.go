@@ -77,6 +77,7 @@ func TestAPodIsKeptBeforeATaintThatTheSameRunAdds(t *testing.T) {
 	s.Add(checktest.PodAt("tolerant", "10.0.0.1"))
 	s.Tolerate("tolerant", `[{"key":"gpu","operator":"Exists"}]`)
 	const kept = "p stale-pod-ip manual untolerated-taint"
+	s.Flags = append(s.Flags, "--brake=off")
 	policy := s.Policy(checktest.TaintRule)
 	s.Run(policy, "--dry-run").Want(report.StatusAttention, "n1 metadata-drift planned", kept, "tolerant stale-pod-ip planned")
 	s.Run(policy).Want(report.StatusAttention, checktest.DriftFixed, kept, "tolerant stale-pod-ip fixed")

@@ -61,7 +61,8 @@ func TestTheFatesOfANodesKeysComeTrue(t *testing.T) {
 	node := checktest.With(checktest.ConfiguredNode, func(n *lab.Node) {
 		n.Internal = oldIP
 		n.Labels = checktest.Labels{"rack": "r1", "scratch": "x", "kubernetes.io/hostname": "n1"}
-		n.Annotations = checktest.Labels{"token": "hunter2", "note": "a\x1b[2J\u009bb"}
+		n.Registered.Annotations = checktest.Labels{"token": "hunter2"}
+		n.Annotations = checktest.Labels{"note": "a\x1b[2J\u009bb"}
 	})
 	s := checktest.New(t, node)
 	policy := s.Policy(checktest.GoldRule + "\nremember: {annotations: [note], ignore: [scratch]}")

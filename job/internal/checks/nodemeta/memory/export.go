@@ -57,7 +57,7 @@ func (m *Memory) exportable(name string, ownedOnly bool) nodekey.Values {
 	values := nodekey.Values{}
 	if ownedOnly {
 		for key, owned := range r.Claims {
-			if owned != nil && owned.IsFor(lookup(present, key)) {
+			if owned != nil && !owned.Removed && owned.IsFor(lookup(present, key)) {
 				values[key] = present[key]
 			}
 		}

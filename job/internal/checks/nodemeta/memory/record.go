@@ -59,7 +59,7 @@ type Snapshot struct {
 
 // isEmpty reports whether there is nothing to restore or to name.
 func (s *Snapshot) isEmpty() bool {
-	return len(s.Kept) == 0 && len(s.Left) == 0 && s.LeftOff == nil
+	return !s.HasRemovals() && len(s.Kept) == 0 && len(s.Left) == 0 && s.LeftOff == nil
 }
 
 func (s *Snapshot) dropKeys() {

@@ -21,6 +21,7 @@ type RestoreSet struct {
 // policy are left to its rules, so for them it takes what the policy had replaced.
 func (r *RestoreSet) add(in *Input, snapshot Snapshot) {
 	r.snapshots = append(r.snapshots, snapshot)
+	r.AddRemovals(snapshot.Ownership)
 	for _, values := range []nodekey.Values{snapshot.Kept, snapshot.Left} {
 		for key, value := range values {
 			recorded := rules.DropStaleClaim(rules.KeyState{Value: &value, Claim: snapshot.Claims[key]})
@@ -53,6 +54,8 @@ func fateInRestore(in *Input, snapshot *Snapshot, key nodekey.Key, value string)
 func (r *RestoreSet) addKey(k LeftKey, owner *rules.Claim, f fate) {
 	if r.Keys == nil {
 		r.Keys = map[nodekey.Key]rules.KeyState{}
+	}
+	if r.left == nil {
 		r.left = map[nodekey.Key]LeftKey{}
 	}
 	_, isRestored := r.Keys[k.key]

@@ -40,6 +40,19 @@ type Restore struct {
 	Overriding nodekey.Values
 }
 
+// AddRemovals takes over what "exclusive" removed from an earlier Node, so that it still comes back when the rule goes.
+func (r *Restore) AddRemovals(earlier Ownership) {
+	for key, claim := range earlier.Claims {
+		if _, hasNewer := r.Keys[key]; hasNewer || !claim.isRemoval() || key.Listed(false).Class == nodekey.Passing {
+			continue
+		}
+		if r.Keys == nil {
+			r.Keys = map[nodekey.Key]KeyState{}
+		}
+		r.Keys[key] = KeyState{Claim: claim}
+	}
+}
+
 // fillIn restores a key that the node lacks: a value on the new Node beats the record.
 func (r *Restore) fillIn(key nodekey.Key, current KeyState) KeyState {
 	recorded, found := r.Keys[key]

@@ -36,6 +36,11 @@ func (o *Ownership) MarkOnce(key nodekey.Key) {
 	}
 }
 
+// HasRemovals reports whether "exclusive" has removed a key that may have to come back.
+func (o *Ownership) HasRemovals() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(o.Claims)), (*Claim).isRemoval)
+}
+
 // Clone returns a copy that may be changed.
 func (o *Ownership) Clone() Ownership {
 	return Ownership{Claims: maps.Clone(o.Claims), Once: slices.Clone(o.Once)}
