@@ -171,7 +171,9 @@ func (s *Session) Held() error { return s.lease.Held() }
 // Save writes the records that have changed. The counts of the ledger's changes
 // follow at once, since a run that is killed never gets to Unlock.
 func (s *Session) Save(ctx context.Context) error {
-	if err := s.Ledger.Save(ctx, s.lease); err != nil {
+	err := s.Ledger.Save(ctx, s.lease)
+	s.Ledger.NoteSavedCounts()
+	if err != nil {
 		return err
 	}
 	if maps.Equal(s.Notes.Counts, s.lease.Notes().Counts) {
