@@ -24,7 +24,11 @@ type Summary struct {
 	Scanned       Scanned                   `json:"scanned"`
 	Counts        Counts                    `json:"counts"`
 	Checks        map[CheckName]CheckResult `json:"checks"`
-	Findings      []Finding                 `json:"findings"`
+	// Incidents are the open ones, and those that this run has closed.
+	Incidents []Incident `json:"incidents"`
+	// OmittedIncidents is how many were dropped to fit a size limit.
+	OmittedIncidents int       `json:"omittedIncidents,omitzero"`
+	Findings         []Finding `json:"findings"`
 	// Omitted is how many findings were dropped to fit a size limit. Counts include them.
 	Omitted  int      `json:"omitted"`
 	Warnings []Notice `json:"warnings"`
@@ -63,6 +67,8 @@ type Finding struct {
 	Namespace string    `json:"namespace,omitempty"`
 	Name      string    `json:"name"`
 	Node      string    `json:"node,omitempty"`
+	// Nodes is set on a finding that concerns several nodes, or one that its object is not on. A summary has the first 20.
+	Nodes []string `json:"nodes,omitempty"`
 	// Workload is the controller of the pod that the finding is about, as "DaemonSet/node-exporter". A Deployment stands for its ReplicaSets.
 	Workload string `json:"workload,omitempty"`
 	Message  string `json:"message"`

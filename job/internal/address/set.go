@@ -62,10 +62,13 @@ func (s Set) familyOf(address netip.Addr) Set { return s.Where(Set{address}.HasF
 func (s Set) String() string { return s.Join(", ") }
 
 // Join writes the addresses with the separator between them.
-func (s Set) Join(separator string) string {
+func (s Set) Join(separator string) string { return strings.Join(s.Texts(), separator) }
+
+// Texts writes each address.
+func (s Set) Texts() []string {
 	texts := make([]string, len(s))
 	for i, address := range s {
 		texts[i] = address.String()
 	}
-	return strings.Join(texts, separator)
+	return texts
 }

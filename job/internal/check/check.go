@@ -8,6 +8,7 @@ import (
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/ledger/history"
+	"github.com/nodemend/nodemend/job/internal/ledger/incident"
 	"github.com/nodemend/nodemend/job/internal/policy"
 	"github.com/nodemend/nodemend/report"
 )
@@ -57,6 +58,8 @@ type Handle struct {
 	Addresses *address.Tracker
 	// Journal is the history that people read.
 	Journal *history.Journal
+	// Incidents are what people are told of. A check begins or amends one in Record.
+	Incidents *incident.Book
 	// Clock decides when a record has grown old.
 	Clock ledger.Clock
 	// DryRun is set if a person is asking, and nothing will be stored. A check may then read more. It must decide the same.

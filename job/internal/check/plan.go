@@ -12,8 +12,6 @@ type Plan struct {
 	Warnings []report.Notice
 	// News are warnings of something that has just happened, which no later pass or run repeats.
 	News []report.Notice
-	// CoversMoves means that the check reports all that a node's move leaves behind, so the run need not warn of one.
-	CoversMoves bool
 	// Scanned counts what the check listed itself. The engine counts the nodes.
 	Scanned report.Scanned
 	// Waiting, if set, says what the check waits for before it looks at anything.

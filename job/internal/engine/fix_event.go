@@ -36,21 +36,35 @@ func NewEventRecorder(client *cluster.Client) EventRecorder { return eventRecord
 type eventRecorder struct{ client *cluster.Client }
 
 func (r eventRecorder) Record(ctx context.Context, fix *check.Fix, fixed []report.Finding) error {
+	return event{
+		name: strings.ToLower(rand.Text()), object: fix.Object, source: string(fix.Check()),
+		severity: corev1.EventTypeNormal, action: "Mend", reason: fix.Action, note: eventNote(text.SafeFindings(fixed)),
+	}.create(ctx, r.client)
+}
+
+type event struct {
+	name   string
+	object cluster.Ref
+	// source is the part of nodemend that reports it.
+	source                         string
+	severity, action, reason, note string
+}
+
+func (e event) create(ctx context.Context, client *cluster.Client) error {
 	ctx, cancel := context.WithTimeout(ctx, eventTimeout)
 	defer cancel()
-	object := fix.Object
-	_, err := cluster.Create(ctx, r.client, cluster.Events.In(cmp.Or(object.Namespace, metav1.NamespaceDefault)), &eventsv1.Event{
-		ObjectMeta:          metav1.ObjectMeta{Name: cluster.Manager + "." + strings.ToLower(rand.Text())},
-		EventTime:           metav1.NewMicroTime(r.client.Now()),
-		ReportingController: "nodemend.io/" + string(fix.Check()),
+	_, err := cluster.Create(ctx, client, cluster.Events.In(cmp.Or(e.object.Namespace, metav1.NamespaceDefault)), &eventsv1.Event{
+		ObjectMeta:          metav1.ObjectMeta{Name: cluster.Manager + "." + e.name},
+		EventTime:           metav1.NewMicroTime(client.Now()),
+		ReportingController: "nodemend.io/" + e.source,
 		ReportingInstance:   cluster.Manager,
-		Type:                corev1.EventTypeNormal,
-		Action:              "Mend",
-		Reason:              fix.Action,
-		Note:                eventNote(text.SafeFindings(fixed)),
+		Type:                e.severity,
+		Action:              e.action,
+		Reason:              e.reason,
+		Note:                text.Clip(text.Escape(e.note), maxNoteBytes),
 		Regarding: corev1.ObjectReference{
-			APIVersion: object.APIVersion(), Kind: object.Kind,
-			Namespace: object.Namespace, Name: object.Name, UID: object.UID,
+			APIVersion: e.object.APIVersion(), Kind: e.object.Kind,
+			Namespace: e.object.Namespace, Name: e.object.Name, UID: e.object.UID,
 		},
 	})
 	return err
@@ -71,7 +85,7 @@ func eventNote(findings []report.Finding) string {
 			}
 		}
 	}
-	return text.Clip(strings.Join(parts, "; "), maxNoteBytes)
+	return strings.Join(parts, "; ")
 }
 
 // warnOfEvent warns once: the cause is the same for every fix, and no reason to fail a run.

@@ -16,7 +16,7 @@ import (
 type Options struct {
 	Target      cluster.Target
 	ClusterName string
-	// LoadPolicy is called by the run, so that the deadline covers a mount that hangs.
+	// LoadPolicy is called by the run, so that the deadline covers a mount that hangs. It is called again between passes.
 	LoadPolicy PolicyLoader
 	Checks     []check.Definition
 	Nodes      check.NodeFilter

@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"github.com/nodemend/nodemend/job/internal/check"
+	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/ledger"
+	"github.com/nodemend/nodemend/job/internal/ledger/track"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -16,12 +18,17 @@ type PassResult struct {
 	Scanned  report.Scanned
 	Checks   map[report.CheckName]report.CheckResult
 	Findings []report.Finding
-	Warnings []report.Notice
-	Errors   []error
+	// Incidents are the open ones, and those that the pass has closed.
+	Incidents []report.Incident
+	Warnings  []report.Notice
+	Errors    []error
 
 	// news are warnings that no later pass repeats.
 	news   []report.Notice
 	paused bool
+	// saved is set if the ledger holds all that the pass has done.
+	saved bool
+	nodes cluster.NodeList
 	// awaited has an entry for each check with fixes that are yet to take effect.
 	awaited []check.Awaited
 }
@@ -73,7 +80,7 @@ func (p *pass) allPlanned() (all check.Plan) {
 		}
 		all.Add(one)
 	}
-	p.result.news = append(p.moveWarnings(), all.News...)
+	p.result.news = all.News
 	return all
 }
 
@@ -161,16 +168,23 @@ func (p *pass) remember(ctx context.Context, applied []*check.Fix) {
 	} else {
 		p.warn(Notices(err)...)
 	}
+	p.updateIncidents(now)
 	damage := p.session.Ledger.Damage()
 	if damage != nil {
 		p.result.Errors = append(p.result.Errors, damage)
 	}
 	if err := p.save(ctx); err != nil {
 		p.result.Errors = append(p.result.Errors, err)
+		return
 	}
+	p.result.saved = p.session.Locked()
 }
 
 func (p *pass) report() PassResult {
+	p.result.nodes = p.Scope.Listed()
+	for i, f := range p.result.Findings {
+		p.result.Findings[i].Nodes = track.FirstNodes(f)
+	}
 	p.warn(p.Scope.Warnings()...)
 	for _, one := range p.plans.inOrder {
 		p.result.Scanned = check.AddScanned(p.result.Scanned, one.Scanned)

@@ -26,18 +26,18 @@ func (r *run) repeat(last PassResult) PassResult {
 	// A list that fails from the start, as without a permission, is not worth waiting for.
 	again := last.unfinished() || !wait.settled() && !last.listFailed()
 	rest := shortestRest
-	lastPush := clock.Now()
 	for number := 1; ; number++ {
 		r.session.NotePass(len(last.Errors) > 0 || last.has(report.OutcomeFailed))
-		if clock.Now().Sub(lastPush) > time.Minute && len(last.Errors) == 0 && r.tellsSinks() {
-			lastPush = clock.Now()
-			r.options.Sinks.PushSuccess(r.until.work, clock.Now())
-		}
 		r.options.Log.Info("progress", "pass", number, "fixed", len(fixed), "open", len(last.Findings), "awaitingReady", last.awaitedCount())
 		if !again || r.mustStop(last) {
 			break
 		}
+		r.reportBetweenPasses(last.with(fixed))
 		if !clock.Sleep(r.until.work, wait.shorten(rest, clock.Now())) {
+			break
+		}
+		if err := r.reloadPolicy(); err != nil {
+			last.Errors = append(last.Errors, err)
 			break
 		}
 
@@ -47,6 +47,7 @@ func (r *run) repeat(last PassResult) PassResult {
 			// Time ran out during its lists, so the pass before has the latest view.
 			fixed = append(fixed, next.takeFixed()...)
 			last.news = append(last.news, next.news...)
+			last.Incidents = withIncidents(next.Incidents, last.Incidents)
 			break
 		}
 		wait.observe(next.state(), started, clock.Now())
@@ -61,6 +62,7 @@ func (r *run) repeat(last PassResult) PassResult {
 			r.summary.warnOf(errors.Join(last.Errors...), " (in an earlier pass)")
 		}
 		next.news = slices.Concat(last.news, next.news)
+		next.Incidents = withIncidents(next.Incidents, last.Incidents)
 		last = next
 	}
 
@@ -70,8 +72,24 @@ func (r *run) repeat(last PassResult) PassResult {
 	if !wait.settled() {
 		r.summary.await(wait.warning())
 	}
-	last.Findings = append(last.Findings, fixed...)
-	return last
+	return last.with(fixed)
+}
+
+// reloadPolicy lets a long run follow an edit, such as the entry that one of its own hints asked for.
+func (r *run) reloadPolicy() error {
+	edited, err := r.options.LoadPolicy()
+	if err != nil {
+		return err
+	}
+	r.session.Policy = edited
+	r.summary.draft.PolicyDigest = edited.Digest()
+	return nil
+}
+
+func (p *PassResult) with(fixed []report.Finding) PassResult {
+	all := *p
+	all.Findings = slices.Concat(p.Findings, fixed)
+	return all
 }
 
 // mustStop reports whether another pass could do no good.

@@ -25,7 +25,7 @@ func beforeALateMove(t *testing.T) *checktest.Scene {
 	s := checktest.New(t, checktest.NodeAt("n1", "10.0.0.1"), checktest.PodAt("p", "10.0.0.1"))
 	s.StartKubelet(lab.Behaviour{})
 	s.Clock = &checktest.SkippingClock{}
-	s.Flags = append(s.Flags, "--until-clean", "--fail-on-drift", "--timeout=5m", "--checks=pod-ip,node-metadata")
+	s.Flags = append(s.Flags, "--until-clean", "--fail-on-drift", "--timeout=5m")
 	return s
 }
 
@@ -56,10 +56,11 @@ func reportTheMove(s *checktest.Scene) lab.Fault {
 	return after(func() { s.NoError(s.Cluster.SetAddresses(s.Context(), "n1", "10.0.0.2")) })
 }
 
-// wantOnlyTheMoveWarning also shows that the warning of one pass outlasts the later ones.
-func wantOnlyTheMoveWarning(s *checktest.Scene, r checktest.Result) {
+// wantTheMoveClosed also shows that what one pass has closed outlasts the later ones.
+func wantTheMoveClosed(s *checktest.Scene, r checktest.Result) {
 	s.Helper()
-	checktest.WantEqual(s, "warnings", len(r.WantNotice(report.NoticeNodeMoved, "n1").Warnings), 1)
+	r.WantIncidents("n1 moved closed")
+	checktest.WantEqual(s, "warnings", len(r.Warnings), 0)
 }
 
 func TestAMaintenanceJobRepairsAMoveThatTheNodeReportsLate(t *testing.T) {
@@ -69,7 +70,7 @@ func TestAMaintenanceJobRepairsAMoveThatTheNodeReportsLate(t *testing.T) {
 
 	sinceTheReport := midway(s, reportTheMove(s))
 	r := s.Run().Want(report.StatusRepaired, "p stale-pod-ip fixed").WantExit(job.ExitOK)
-	wantOnlyTheMoveWarning(s, r)
+	wantTheMoveClosed(s, r)
 	checktest.WantEqual(t, "the wait started again", sinceTheReport() >= settle, true)
 }
 
@@ -81,7 +82,7 @@ func TestAManualFindingDoesNotEndTheWait(t *testing.T) {
 	r := s.Run().WantExit(job.ExitDrift)
 	checktest.WantEqual(t, "status", r.Status, report.StatusAttention)
 	checktest.WantEqual(t, "counts", r.Counts, report.Counts{Found: 2, Fixed: 1, Manual: 1})
-	wantOnlyTheMoveWarning(s, r)
+	wantTheMoveClosed(s, r)
 }
 
 func TestAFailedListStartsTheWaitAgain(t *testing.T) {

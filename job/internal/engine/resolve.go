@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/ledger/track"
 	"github.com/nodemend/nodemend/report"
 )
@@ -14,6 +15,14 @@ const (
 	// basisStamp, with a plan's basis, notes when a run last chose its objects in that way.
 	basisStamp = "basis/"
 )
+
+// checksInUse are those that some run has had turned on lately.
+func checksInUse(stamps ledger.Stamps, now time.Time) (names []report.CheckName) {
+	for _, name := range stamps.RecentWith(checkStamp, now) {
+		names = append(names, report.CheckName(name))
+	}
+	return names
+}
 
 func (p *pass) originOf(check report.CheckName) track.Origin {
 	return track.Origin{Basis: p.plans[check].Basis, ByJob: p.session.Client.IsServiceAccount}
@@ -31,14 +40,14 @@ func (p *pass) checked(now time.Time) func(report.Finding, track.Origin) bool {
 			p.Stamps[basisStamp+one.Basis] = now
 		}
 	}
-	checksInUse := p.Stamps.RecentWith(checkStamp, now)
+	inUse := checksInUse(p.Stamps, now)
 	basesInUse := p.Stamps.RecentWith(basisStamp, now)
 	return func(finding report.Finding, origin track.Origin) bool {
 		one, ran := p.plans[finding.Check]
 		switch {
 		case !ran:
 			// The findings of a check that has been turned off would otherwise alert for ever.
-			return !slices.Contains(checksInUse, string(finding.Check))
+			return !slices.Contains(inUse, finding.Check)
 		case one.Waiting != "" || one.Partial || !p.Scope.Covers(finding):
 			return false
 		case origin.Basis == "" || origin.Basis == one.Basis, one.Examined != nil && one.Examined(finding):

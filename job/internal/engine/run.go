@@ -52,8 +52,9 @@ type run struct {
 	session *Session
 	summary *summary
 	paused  bool
-	// open is nil until the ledger has been read, and if no sink is to hear of it.
-	open *sink.Open
+	// knowsOpen is set once the session's open findings are fit to be sent.
+	knowsOpen bool
+	heard     heard
 	// openBefore is how many findings were open when the run began.
 	openBefore int
 	// holder is how the run is doing that made this one skip.
@@ -118,21 +119,18 @@ func (r *run) work() error {
 	}
 	r.summary.warnOf(err, "; the plan goes on as if this were a first run")
 
-	r.openBefore = r.session.Findings.Count()
-	var before []report.Finding
-	if r.tellsSinks() && !r.options.DryRun {
-		before = r.session.Findings.All()
-	}
+	r.readOpenFindings()
 	last := runPass(r.until, r.session, r.options)
+	r.knowsOpen = true
 	if r.options.UntilClean && (!r.options.DryRun || r.options.Settle > 0) {
 		last = r.repeat(last)
 	}
 	r.summary.addPass(last)
 	r.paused = last.paused
-	if r.tellsSinks() {
-		r.open = r.openSince(before)
-	}
-	return errors.Join(last.Errors...)
+	r.summary.fail(errors.Join(last.Errors...))
+	r.logPanic(errors.Join(last.Errors...))
+	r.heard.ending = r.tellOfIncidents(last, r.summary.finish)
+	return nil
 }
 
 // stalledAfter is how long skipped runs vouch for a holder that shows no progress.
@@ -151,18 +149,28 @@ func (r *run) skip(held *ledger.HeldError) {
 		r.holder = sink.HolderFailing
 	}
 	r.summary.warn(report.Notice{Code: report.NoticeLeaseHeld, Message: message})
-	if r.options.RenewAlerts {
-		r.readOpenAlerts()
+	if !r.options.RenewAlerts {
+		return
 	}
+	if err := r.session.ReadLedger(r.until.cleanUp); err != nil {
+		r.summary.warnOf(err, "; the open alerts were not renewed")
+		return
+	}
+	r.readOpenFindings()
+	r.knowsOpen = true
 }
 
 // guard does one part of the run, and puts its error or panic into the summary.
 func (r *run) guard(part func() error) {
 	err := parallel.Catch(part)
+	r.logPanic(err)
+	r.summary.fail(err)
+}
+
+func (r *run) logPanic(err error) {
 	if panicked, isPanic := errors.AsType[*parallel.PanicError](err); isPanic {
 		r.options.Log.Error(panicked.Error(), "stack", string(panicked.Stack))
 	}
-	r.summary.fail(err)
 }
 
 func (r *run) result() Result {

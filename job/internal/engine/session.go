@@ -11,6 +11,7 @@ import (
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/ledger/history"
+	"github.com/nodemend/nodemend/job/internal/ledger/incident"
 	"github.com/nodemend/nodemend/job/internal/ledger/track"
 	"github.com/nodemend/nodemend/job/internal/parallel"
 	"github.com/nodemend/nodemend/job/internal/policy"
@@ -141,6 +142,12 @@ func (s *Session) NewHandle(nodes check.NodeFilter) check.Handle {
 	}
 }
 
+// Incidents returns access to those in the ledger.
+func (s *Session) Incidents() *incident.Book {
+	now := s.Client.Now()
+	return incident.Open(s.Ledger, s.Notes.Stamps.Clock(now), checksInUse(s.stamps(), now))
+}
+
 func (s *Session) stamps() ledger.Stamps {
 	if s.Client.IsServiceAccount {
 		return s.Notes.Stamps
@@ -179,6 +186,11 @@ func (s *Session) Save(ctx context.Context) error {
 	if maps.Equal(s.Notes.Counts, s.lease.Notes().Counts) {
 		return nil
 	}
+	return s.SaveNotes(ctx)
+}
+
+// SaveNotes stores the notes, and keeps the Lease.
+func (s *Session) SaveNotes(ctx context.Context) error {
 	s.gatherStamps()
 	return s.lease.SaveNotes(ctx, s.Notes)
 }

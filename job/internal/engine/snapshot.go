@@ -33,6 +33,9 @@ func Observe(ctx context.Context, session *Session, options Options) *Snapshot {
 	}
 	for _, definition := range options.Checks {
 		s.Stamps[checkStamp+string(definition.Name)] = s.Client.Now()
+	}
+	s.Incidents = session.Incidents()
+	for _, definition := range options.Checks {
 		s.Checks[definition.Name] = definition.New(s.Handle)
 	}
 	s.eachCheck(func(c check.Check) error {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -37,9 +38,21 @@ func newSummary(options Options, started time.Time) *summary {
 func (s *summary) addPass(p PassResult) {
 	s.draft.Scanned = p.Scanned
 	s.draft.Findings = p.Findings
+	s.draft.Incidents = p.Incidents
 	maps.Copy(s.draft.Checks, p.Checks)
 	s.warn(p.news...)
 	s.warn(p.Warnings...)
+}
+
+// soFar is the summary of a run that goes on after this pass.
+func (s *summary) soFar(p PassResult) report.Summary {
+	going := *s
+	going.draft.Checks = maps.Clone(s.draft.Checks)
+	going.draft.Warnings = slices.Clone(s.draft.Warnings)
+	going.awaiting = true
+	going.addPass(p)
+	going.fail(errors.Join(p.Errors...))
+	return going.finish()
 }
 
 // await notes something that UNTIL_CLEAN was still waiting for when the run ended.

@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"slices"
 	"time"
 
@@ -36,6 +37,9 @@ type Notes struct {
 	Counts Counts `json:"counts,omitempty"`
 	// Shards are the numbers of those that exist, or nil if that is not known.
 	Shards []int `json:"shards,omitzero"`
+
+	// earlier holds the fixes of earlier runs, once this one has recorded its own.
+	earlier *Notes
 }
 
 // LastRun is the result of the last run that held the Lease.
@@ -81,14 +85,17 @@ func (n *Notes) Repeats(summary report.Summary) bool {
 	return latest != nil && slices.Equal(latest.Errors, lastRunOf(summary, time.Time{}).Errors)
 }
 
-// Record notes a run's result.
+// Record notes a run's result, in place of what the same run has noted before.
 func (n *Notes) Record(summary report.Summary, now time.Time) {
 	now = now.Truncate(time.Second)
 	n.LastRun = lastRunOf(summary, now)
 	n.Refused = nil
-	if n.FixTotals == nil {
-		n.FixTotals = map[report.CheckName]int{}
+	if n.earlier == nil {
+		n.earlier = &Notes{FixTotals: n.FixTotals, Fixes: n.Fixes}
 	}
+	n.FixTotals = map[report.CheckName]int{}
+	maps.Copy(n.FixTotals, n.earlier.FixTotals)
+	n.Fixes = slices.Clone(n.earlier.Fixes)
 	for _, finding := range summary.Findings {
 		if finding.Outcome == report.OutcomeFixed {
 			n.FixTotals[finding.Check]++

@@ -136,7 +136,7 @@ func TestEveryReplicaGetsTheAlertsThoughOneFails(t *testing.T) {
 	for _, replica := range replicas {
 		settings.AlertmanagerURL = append(settings.AlertmanagerURL, endpoint(t, replica.URL))
 	}
-	warnings := newSinks(settings, noWaits).Send(t.Context(), runForAllSinks())
+	warnings := newSinks(settings, noWaits).sendToAll(t.Context(), runForAllSinks())
 	expect(t, "warnings", warnings, sinkFailed("ALERTMANAGER_URL (replica 2)", "it answered 400 Bad Request"))
 	for _, replica := range replicas {
 		request := replica.onlyRequest(t)

@@ -109,7 +109,7 @@ var noWaits = timing{
 // send fails the test if any sink fails.
 func send(t *testing.T, settings *config.Settings, news News) {
 	t.Helper()
-	warnings := newSinks(settings, noWaits).Send(t.Context(), news)
+	warnings := newSinks(settings, noWaits).sendToAll(t.Context(), news)
 	if len(warnings) > 0 {
 		t.Fatalf("got warnings: %v", warnings)
 	}
@@ -141,4 +141,9 @@ func expect[T any](t *testing.T, what string, got, want T) {
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("%s (-want +got):\n%s", what, diff)
 	}
+}
+
+func (s *Sinks) sendToAll(ctx context.Context, news News) []report.Notice {
+	warnings, _ := s.Send(ctx, news, States, Messages, Heartbeat)
+	return warnings
 }

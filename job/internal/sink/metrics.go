@@ -85,9 +85,21 @@ func runMetrics(news News, shift time.Duration) []byte {
 	e.metric("counter", "nodemend_fixes_total", "The fixes of all runs.", fixTotals(news))
 	if news.Open != nil {
 		e.gauge("nodemend_paused", "1 while fixes are paused.", samples{"": oneIf(news.Paused)})
+		e.gauge("nodemend_open_incidents", "The incidents that are open, in the whole cluster.", openIncidents(s.Incidents))
 		e.openFindings(news.Open.Now, shift)
 	}
 	return e.Bytes()
+}
+
+func openIncidents(incidents []report.Incident) samples {
+	counts := samples{}
+	for _, kind := range report.IncidentKinds() {
+		counts[label("kind", kind)] = 0
+	}
+	for _, one := range incidents {
+		counts[label("kind", one.Kind)] += oneIf(one.State == report.IncidentOpen)
+	}
+	return counts
 }
 
 // fixTotals starts each check at 0, or Prometheus would miss the increase by its first fixes.

@@ -40,24 +40,7 @@ func pushMetrics(ctx context.Context, t target, news News) error {
 	if err != nil || news.Summary.Status == report.StatusFailed {
 		return err
 	}
-	return pushSuccess(ctx, t, news.Summary.Cluster, news.Now.Add(-news.Skew))
-}
-
-// pushSuccess takes the time by this machine's clock.
-func pushSuccess(ctx context.Context, t target, cluster string, now time.Time) error {
-	return t.callOnItsClock(ctx, 0, func(shift time.Duration) request {
-		return request{http.MethodPut, groupPath(cluster, groupSuccess), metricsType, successMetrics(now.Add(shift))}
+	return t.callOnItsClock(ctx, news.Skew, func(shift time.Duration) request {
+		return request{http.MethodPut, groupPath(news.Summary.Cluster, groupSuccess), metricsType, successMetrics(news.Now.Add(shift))}
 	})
-}
-
-// PushSuccess renews the time of the last success during a long run, which makes every other run skip.
-// now is by this machine's clock.
-func (s *Sinks) PushSuccess(ctx context.Context, now time.Time) {
-	if s.pushgateway.url == nil {
-		return
-	}
-	ctx, cancel := context.WithTimeout(ctx, s.timeout)
-	defer cancel()
-	defer s.client.CloseIdleConnections()
-	_ = pushSuccess(ctx, s.pushgateway, s.cluster, now) // the run's last push reports a fault
 }

@@ -98,28 +98,14 @@ nodemend_open_findings_since_timestamp_seconds{check="pod-ip",code="stale",outco
 func TestNoSuccessIsPushedAfterARefusedRun(t *testing.T) {
 	t.Parallel()
 	s := newServer(t, answer(http.StatusBadRequest))
-	warnings := newSinks(&config.Settings{PushgatewayURL: endpoint(t, s.URL)}, noWaits).Send(t.Context(), runWith(report.StatusClean))
+	warnings := newSinks(&config.Settings{PushgatewayURL: endpoint(t, s.URL)}, noWaits).sendToAll(t.Context(), runWith(report.StatusClean))
 	expect(t, "warnings", warnings, sinkFailed("PUSHGATEWAY_URL", "it answered 400 Bad Request"))
 	expect(t, "calls", s.calls(), []string{"PUT " + runGroupPath})
 }
 
-func TestPushSuccessRenewsOnlyThatMetric(t *testing.T) {
+func TestAClustersNameIsEncodedInItsGroups(t *testing.T) {
 	t.Parallel()
 	for cluster, encoded := range map[string]string{"prod": "cHJvZA", "a/b": "YS9i", "": "="} {
-		s := newServer(t)
-		settings := allSinks(t, s.URL)
-		settings.ClusterName = cluster
-		newSinks(settings, noWaits).PushSuccess(t.Context(), now)
-		expect(t, "calls", s.calls(), []string{"PUT /pushgateway/metrics/job/nodemend/cluster@base64/" + encoded + "/part/success"})
-		expect(t, "samples", samplesIn(s.onlyRequest(t).body), successSample)
+		expect(t, "path", groupPath(cluster, groupSuccess), "metrics/job/nodemend/cluster@base64/"+encoded+"/part/success")
 	}
-}
-
-func TestPushSuccessSendsNothingWithoutAPushgateway(t *testing.T) {
-	t.Parallel()
-	s := newServer(t)
-	settings := allSinks(t, s.URL)
-	settings.PushgatewayURL = config.Endpoint{}
-	newSinks(settings, noWaits).PushSuccess(t.Context(), now)
-	expect(t, "calls", s.calls(), nil)
 }

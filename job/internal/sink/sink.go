@@ -5,9 +5,11 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/nodemend/nodemend/job/internal/config"
+	"github.com/nodemend/nodemend/job/internal/ledger/incident"
 	"github.com/nodemend/nodemend/job/internal/ledger/track"
 	"github.com/nodemend/nodemend/job/internal/parallel"
 	"github.com/nodemend/nodemend/job/internal/text"
@@ -29,6 +31,8 @@ type News struct {
 	// Open is nil if the run could not find out.
 	Open   *Open
 	Paused bool
+	// Untold are the incidents that each audience has yet to hear of.
+	Untold map[incident.Audience][]report.Incident
 	// Workloads are those that are not healed yet.
 	Workloads []track.Workload
 	// FixTotals count the fixes of all runs. It is nil if the run could not find out.
@@ -63,6 +67,7 @@ func (n News) printable() News {
 	if n.Open != nil {
 		open := *n.Open
 		open.Before = text.SafeFindings(open.Before)
+		open.Told = text.SafeFindings(open.Told)
 		open.Now = text.SafeFindings(open.Now)
 		n.Open = &open
 	}
@@ -72,12 +77,29 @@ func (n News) printable() News {
 // Open holds the open findings of the whole cluster, before and after a run that may have checked only some.
 type Open struct {
 	Before, Now []report.Finding
+	// Told is Before as the messages know it, with the fixes of this run that they have told of.
+	Told []report.Finding
 }
+
+// Kind sorts the sinks by when they are told.
+type Kind int
+
+// The kinds of sink.
+const (
+	// States hold how things stand, so they may be told at any time: Alertmanager and the Pushgateway.
+	States Kind = iota
+	// Messages are read one by one: Slack and the webhook.
+	Messages
+	Heartbeat
+)
 
 // destination is one sink, or one replica of it.
 type destination struct {
 	target
-	send func(context.Context, target, News) error
+	kind Kind
+	// audience is set for a sink of messages.
+	audience incident.Audience
+	send     func(context.Context, target, News) error
 	// statusPath can be read without effect. It is empty if the sink has no such path.
 	statusPath string
 }
@@ -85,10 +107,8 @@ type destination struct {
 // Sinks are the configured destinations.
 type Sinks struct {
 	client       *http.Client
-	cluster      string
 	runbookURL   string
 	destinations []destination
-	pushgateway  target
 	timeout      time.Duration
 }
 
@@ -98,42 +118,54 @@ func New(settings *config.Settings) *Sinks {
 }
 
 func newSinks(settings *config.Settings, waits timing) *Sinks {
-	s := &Sinks{client: web.NewClient(settings.CAFile.Pool), cluster: text.Escape(settings.ClusterName), runbookURL: settings.RunbookURL, timeout: waits.timeout}
-	add := func(name string, endpoint config.Endpoint, token config.Token, send func(context.Context, target, News) error, statusPath string) target {
-		t := target{name: name, url: endpoint.URL, token: token, client: s.client, timing: waits, clock: &clock{}}
+	s := &Sinks{client: web.NewClient(settings.CAFile.Pool), runbookURL: settings.RunbookURL, timeout: waits.timeout}
+	add := func(name string, endpoint config.Endpoint, token config.Token, d destination) {
 		if endpoint.IsSet() {
-			s.destinations = append(s.destinations, destination{t, send, statusPath})
+			d.target = target{name: name, url: endpoint.URL, token: token, client: s.client, timing: waits, clock: &clock{}}
+			s.destinations = append(s.destinations, d)
 		}
-		return t
 	}
 	for i, replica := range settings.AlertmanagerURL {
 		name := "ALERTMANAGER_URL"
 		if len(settings.AlertmanagerURL) > 1 {
 			name = fmt.Sprintf("%s (replica %d)", name, i+1)
 		}
-		add(name, alertmanagerBase(replica), settings.AlertmanagerToken, sendAlerts, "api/v2/status")
+		add(name, alertmanagerBase(replica), settings.AlertmanagerToken, destination{kind: States, send: sendAlerts, statusPath: "api/v2/status"})
 	}
-	s.pushgateway = add("PUSHGATEWAY_URL", settings.PushgatewayURL, settings.PushgatewayToken, pushMetrics, "api/v1/status")
-	add("WEBHOOK_URL", settings.WebhookURL, settings.WebhookToken, sendWebhook, "")
-	add("SLACK_URL", settings.SlackURL, settings.SlackToken, sendSlack, "")
-	add("HEARTBEAT_URL", settings.HeartbeatURL, settings.HeartbeatToken, sendHeartbeat, "")
+	add("PUSHGATEWAY_URL", settings.PushgatewayURL, settings.PushgatewayToken, destination{kind: States, send: pushMetrics, statusPath: "api/v1/status"})
+	add("WEBHOOK_URL", settings.WebhookURL, settings.WebhookToken, destination{kind: Messages, audience: incident.Webhook, send: sendWebhook})
+	add("SLACK_URL", settings.SlackURL, settings.SlackToken, destination{kind: Messages, audience: incident.Slack, send: sendSlack})
+	add("HEARTBEAT_URL", settings.HeartbeatURL, settings.HeartbeatToken, destination{kind: Heartbeat, send: sendHeartbeat})
 	return s
 }
 
 // Any reports whether there is a sink to tell.
 func (s *Sinks) Any() bool { return len(s.destinations) > 0 }
 
-// Send tells all sinks in parallel, and returns a warning for each that failed.
-func (s *Sinks) Send(ctx context.Context, news News) (warnings []report.Notice) {
+// Reaches reports whether the audience's sink is configured.
+func (s *Sinks) Reaches(audience incident.Audience) bool {
+	return slices.ContainsFunc(s.destinations, func(d destination) bool { return d.audience == audience })
+}
+
+// Send tells the sinks of those kinds in parallel. It returns a warning for each that failed, and the audiences that it reached.
+func (s *Sinks) Send(ctx context.Context, news News, kinds ...Kind) (warnings []report.Notice, reached []incident.Audience) {
 	news = news.printable()
 	news.runbookURL = s.runbookURL
-	results := s.each(ctx, func(ctx context.Context, d destination) error { return d.send(ctx, d.target, news) })
-	for _, result := range results {
-		if result.Err != nil {
+	results := s.each(ctx, func(ctx context.Context, d destination) error {
+		if !slices.Contains(kinds, d.kind) {
+			return nil
+		}
+		return d.send(ctx, d.target, news)
+	})
+	for i, result := range results {
+		switch d := s.destinations[i]; {
+		case result.Err != nil:
 			warnings = append(warnings, report.Notice{Code: report.NoticeSinkFailed, Message: fmt.Sprintf("%s was not told of this run: %v", result.Name, result.Err)})
+		case d.kind == Messages && slices.Contains(kinds, Messages):
+			reached = append(reached, d.audience)
 		}
 	}
-	return warnings
+	return warnings, reached
 }
 
 // Probe tries each sink without telling it anything.

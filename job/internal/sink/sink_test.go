@@ -33,7 +33,7 @@ func allFailed(why string) (warnings []report.Notice) {
 func TestWithoutSinksThereIsNothingToReport(t *testing.T) {
 	t.Parallel()
 	sinks := New(&config.Settings{})
-	expect(t, "warnings", sinks.Send(t.Context(), runForAllSinks()), nil)
+	expect(t, "warnings", sinks.sendToAll(t.Context(), runForAllSinks()), nil)
 	expect(t, "probe results", len(sinks.Probe(t.Context())), 0)
 }
 
@@ -97,7 +97,7 @@ func TestRetries(t *testing.T) {
 				return true
 			}
 			news := runForAllSinks()
-			warnings := newSinks(&config.Settings{WebhookURL: endpoint(t, s.URL)}, recordWaits).Send(t.Context(), news)
+			warnings := newSinks(&config.Settings{WebhookURL: endpoint(t, s.URL)}, recordWaits).sendToAll(t.Context(), news)
 
 			var want []report.Notice
 			if c.failure != "" {
@@ -120,7 +120,7 @@ func TestHangingSinksAreGivenUpAtTheTimeout(t *testing.T) {
 	short := noWaits
 	short.timeout = 20 * time.Millisecond
 	sinks := newSinks(allSinks(t, newServer(t, hang).URL), short)
-	expect(t, "warnings", sinks.Send(t.Context(), runForAllSinks()), allFailed("it did not answer in time"))
+	expect(t, "warnings", sinks.sendToAll(t.Context(), runForAllSinks()), allFailed("it did not answer in time"))
 }
 
 func TestAHangingSinkDoesNotHoldUpAnother(t *testing.T) {
@@ -135,14 +135,14 @@ func TestAHangingSinkDoesNotHoldUpAnother(t *testing.T) {
 	heartbeat := newServer(t, func(http.ResponseWriter, *http.Request) { close(heartbeatSent) })
 	settings := &config.Settings{AlertmanagerURL: config.Endpoints{endpoint(t, alertmanager.URL)}, HeartbeatURL: endpoint(t, heartbeat.URL)}
 	// The first sink answers only once the last has been called, so sending in turn would time out.
-	expect(t, "warnings", newSinks(settings, noWaits).Send(t.Context(), runForAllSinks()), nil)
+	expect(t, "warnings", newSinks(settings, noWaits).sendToAll(t.Context(), runForAllSinks()), nil)
 }
 
 func TestARedirectIsNotFollowed(t *testing.T) {
 	t.Parallel()
 	elsewhere := newServer(t)
 	s := newServer(t, http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect).ServeHTTP)
-	warnings := newSinks(allSinks(t, s.URL), noWaits).Send(t.Context(), runForAllSinks())
+	warnings := newSinks(allSinks(t, s.URL), noWaits).sendToAll(t.Context(), runForAllSinks())
 	expect(t, "warnings", warnings, allFailed("it answered 307 Temporary Redirect; redirects are not followed, so give the final URL"))
 	expect(t, "calls to the other server", elsewhere.calls(), nil)
 }
@@ -161,7 +161,7 @@ func TestCAFileIsTrusted(t *testing.T) {
 	settings := allSinks(t, s.URL)
 	settings.CAFile.Pool = x509.NewCertPool()
 	settings.CAFile.Pool.AddCert(s.Certificate())
-	expect(t, "warnings", newSinks(settings, noWaits).Send(t.Context(), runForAllSinks()), nil)
+	expect(t, "warnings", newSinks(settings, noWaits).sendToAll(t.Context(), runForAllSinks()), nil)
 }
 
 // The warnings are compared whole, so none can hold a password, a path, a token or the reply.
@@ -178,7 +178,7 @@ func TestAWarningGivesTheCauseAndNoSecret(t *testing.T) {
 	} {
 		settings := allSinks(t, strings.Replace(url, "://", "://user:secret-password@", 1)+"/secret-path")
 		settings.CAFile.Pool = x509.NewCertPool()
-		expect(t, "warnings", newSinks(settings, noWaits).Send(t.Context(), runForAllSinks()), allFailed(why))
+		expect(t, "warnings", newSinks(settings, noWaits).sendToAll(t.Context(), runForAllSinks()), allFailed(why))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/nodemend/nodemend/job/internal/ledger/incident"
 	"github.com/nodemend/nodemend/job/internal/ledger/track"
 	"github.com/nodemend/nodemend/report"
 )
@@ -16,6 +17,8 @@ const (
 	maxSlackText = 4000
 	// maxListedPods is how many of a workload's pods are named. Beyond that, its own line stands for them all.
 	maxListedPods = 3
+	// linesBesideIncidents keeps a message about incidents on one screen, however many nodes it covers.
+	linesBesideIncidents = 10
 )
 
 var slackEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
@@ -47,7 +50,11 @@ func sendSlack(ctx context.Context, t target, news News) error {
 		link = "\n" + oneLine("Runbook: "+news.runbookURL+slackSection(news, changes))
 	}
 	var message slackMessage
-	for limit := maxListedObjects; message.Text == "" || len(message.Text) > maxSlackText; limit-- {
+	limit := maxListedObjects
+	if len(news.Untold[incident.Slack]) > 0 {
+		limit = linesBesideIncidents
+	}
+	for ; message.Text == "" || len(message.Text) > maxSlackText; limit-- {
 		message.Text = slackEscaper.Replace(title + "\n" + lines.join(limit) + link)
 	}
 	body, err := json.Marshal(message)
@@ -57,10 +64,13 @@ func sendSlack(ctx context.Context, t target, news News) error {
 	return t.call(ctx, request{method: http.MethodPost, contentType: jsonType, body: body})
 }
 
-// slackLines has the errors of a run that could not start, then a line for each workload that changed, then the objects.
+// slackLines has the errors of a run that could not start, or the incidents. Then it has a line for each workload that changed, then the objects.
 func slackLines(news News, changes []change) (lines listing) {
 	if news.NewRefusal {
 		lines = listingOf(failureLines(news.Summary))
+	}
+	if untold := news.Untold[incident.Slack]; len(untold) > 0 {
+		lines = listingOf(report.DescribeIncidents(untold, news.Open.Now))
 	}
 	findings := make([]*report.Finding, 0, len(changes))
 	changedPods := map[track.WorkloadID]int{}
@@ -136,9 +146,9 @@ func changesOf(news News) (changes []change) {
 		findingKey
 		outcome report.Outcome
 	}
-	openBefore := make(map[state]bool, len(news.Open.Before))
+	openBefore := make(map[state]bool, len(news.Open.Told))
 	openOrFixed := make(map[findingKey]bool, len(news.Open.Now))
-	for _, f := range news.Open.Before {
+	for _, f := range news.Open.Told {
 		openBefore[state{keyOf(f), f.Outcome}] = true
 	}
 	for i, f := range news.Open.Now {
@@ -150,12 +160,14 @@ func changesOf(news News) (changes []change) {
 	for i, f := range news.Summary.Findings {
 		if f.Outcome == report.OutcomeFixed {
 			openOrFixed[keyOf(f)] = true
+		}
+		if f.Outcome == report.OutcomeFixed && !openBefore[state{keyOf(f), f.Outcome}] {
 			changes = append(changes, change{Finding: &news.Summary.Findings[i]})
 		}
 	}
-	for i, f := range news.Open.Before {
+	for i, f := range news.Open.Told {
 		if !openOrFixed[keyOf(f)] {
-			changes = append(changes, change{Finding: &news.Open.Before[i]})
+			changes = append(changes, change{Finding: &news.Open.Told[i]})
 		}
 	}
 	return changes

@@ -29,7 +29,7 @@ func slackText(t *testing.T, news News) string {
 func TestSlackIsToldWhatChanged(t *testing.T) {
 	t.Parallel()
 	news := runWith(report.StatusAttention, finding("same", report.OutcomeManual), finding("new", report.OutcomeManual), finding("worse", report.OutcomeManual))
-	news.Open.Before = []report.Finding{
+	news.Open.Told = []report.Finding{
 		finding("same", report.OutcomeManual),
 		finding("worse", report.OutcomeDeferred),
 		finding("fixed", report.OutcomeDeferred),
@@ -48,7 +48,7 @@ func TestWhenSlackIsToldNothing(t *testing.T) {
 	t.Parallel()
 	for name, change := range map[string]func(*News){
 		"a clean run":                func(n *News) { *n = runWith(report.StatusClean) },
-		"the same findings again":    func(n *News) { n.Open.Before = n.Open.Now },
+		"the same findings again":    func(n *News) { n.Open.Told = n.Open.Now },
 		"a dry run":                  func(n *News) { n.Summary.DryRun = true },
 		"the findings are not known": func(n *News) { n.Open = nil },
 	} {

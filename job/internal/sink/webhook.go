@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/nodemend/nodemend/job/internal/ledger/incident"
 	"github.com/nodemend/nodemend/report"
 )
 
@@ -11,8 +12,11 @@ import (
 const maxWebhookBytes = 4 << 20
 
 func sendWebhook(ctx context.Context, t target, news News) error {
-	if status := news.Summary.Status; status == report.StatusClean || status == report.StatusSkipped {
+	summary, untold := news.Summary, news.Untold[incident.Webhook]
+	if len(untold) == 0 && (summary.Status == report.StatusClean || summary.Status == report.StatusSkipped) {
 		return nil
 	}
-	return t.call(ctx, request{method: http.MethodPost, contentType: jsonType, body: news.Summary.Line(maxWebhookBytes)})
+	// An earlier run may have closed some while the webhook was down.
+	summary.AddIncidents(untold)
+	return t.call(ctx, request{method: http.MethodPost, contentType: jsonType, body: summary.Line(maxWebhookBytes)})
 }

@@ -17,6 +17,7 @@ const (
 // functions here it leaves its argument alone, and copies only what it has to change.
 func SafeSummary(s report.Summary) report.Summary {
 	s.Cluster = Escape(s.Cluster)
+	s.Incidents, _ = each(s.Incidents, incident)
 	s.Findings = SafeFindings(s.Findings)
 	s.Warnings, _ = each(s.Warnings, notice)
 	s.Errors, _ = each(s.Errors, notice)
@@ -42,6 +43,14 @@ func each[T any](items []T, mend func(T) (T, bool)) (_ []T, copied bool) {
 		items[i] = mended
 	}
 	return items, copied
+}
+
+func incident(i report.Incident) (_ report.Incident, changed bool) {
+	mend := func(text string) (string, bool) { return Escape(text), Escape(text) != text }
+	var inKeys, inNotes bool
+	i.LeftKeys, inKeys = each(i.LeftKeys, mend)
+	i.Notes, inNotes = each(i.Notes, mend)
+	return i, inKeys || inNotes
 }
 
 func notice(n report.Notice) (report.Notice, bool) {

@@ -39,6 +39,7 @@ func setUpCore(tr *trial) {
 	tr.must(tr.cluster.Reregister(tr.ctx, rebuilt))
 	tr.flags = []string{"--policy", tr.file(policyHeader + `[{nodes: drifted, labels: {tier: gold}, taints: "gpu:PreferNoSchedule"}]`)}
 
+	tr.listenToSlack()
 	tr.startKubelet()
 	tr.watch = func(r *http.Request) {
 		if !strings.HasSuffix(r.URL.Path, "/eviction") {
@@ -57,6 +58,7 @@ func setUpCore(tr *trial) {
 // coreOutcome reads the ledger as users meet it: through export, and by retiring the policy.
 func coreOutcome(tr *trial) (lines []string) {
 	tr.run("--until-clean", "--settle=0")
+	tr.wantToldOf("drifted moved from 10.0.0.1 to 10.0.1.1", "released moved from 10.0.0.2 to 10.0.1.2", "rebuilt was rebuilt")
 	pods, err := tr.cluster.Pods(tr.ctx, "")
 	tr.must(err)
 	for _, pod := range pods {

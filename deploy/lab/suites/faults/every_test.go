@@ -47,6 +47,7 @@ func (tr *trial) runWithFault(s scenario, target request, fault lab.Fault, want 
 	tr.Helper()
 	tr.setFault(target, fault)
 	faulted = tr.run(args...)
+	tr.lostEvents = slices.ContainsFunc(faulted.Warnings, func(n report.Notice) bool { return n.Code == report.NoticeEventFailed })
 	_, injected = tr.setFault(request{}, nil)
 	tr.runUntilClean()
 	if diff := cmp.Diff(want, s.outcome(tr)); diff != "" {

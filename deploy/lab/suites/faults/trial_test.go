@@ -63,6 +63,10 @@ type trial struct {
 	flags   []string
 	// netbird is set by the scenario that has one.
 	netbird *netbirdlab.Server
+	// slack is set by a scenario that listens to it.
+	slack *channel
+	// lostEvents is set if the faulted run said that it could not create one.
+	lostEvents bool
 	// watch, if set, is called after each request that was forwarded.
 	watch func(*http.Request)
 	// betweenRuns, if set, plays the others who must act before a run can be clean.

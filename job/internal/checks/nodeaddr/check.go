@@ -67,7 +67,7 @@ func (c *addressCheck) Observe(ctx context.Context) (err error) {
 
 // Plan has only findings and warnings.
 func (c *addressCheck) Plan() check.Plan {
-	p := check.Plan{CoversMoves: true, Warnings: sharedAddresses(c.nodes, c.Scope.Includes)}
+	p := check.Plan{Warnings: sharedAddresses(c.nodes, c.Scope.Includes)}
 	for _, node := range c.nodes {
 		if c.Scope.Includes(node) && !node.Skipped() {
 			move, _ := c.Addresses.Move(node.Name)

@@ -136,12 +136,19 @@ func (o object) next(findings []*report.Finding, origin Origin, now time.Time) o
 		stored := *f
 		stored.Message = ledger.Shorten(f.Message)
 		stored.Changes = nil
+		stored.Nodes = FirstNodes(*f)
 		next.Findings = append(next.Findings, stored)
 		if f.Outcome == report.OutcomeFailed {
 			next.FailedAt = now
 		}
 	}
 	return next
+}
+
+// FirstNodes bounds the nodes that a stored or reported finding names.
+func FirstNodes(f report.Finding) []string {
+	const most = 20
+	return f.Nodes[:min(most, len(f.Nodes))]
 }
 
 // DropOn closes the findings on a node.

@@ -90,3 +90,14 @@ func (s *Scene) WantNode(name string, labels Labels, taints ...string) {
 	WantEqual(s, "labels of "+name, node.Labels, labels)
 	WantEqual(s, "taints of "+name, got, taints)
 }
+
+// WantIncidents checks the summary's incidents, each written as in "n1 moved open".
+func (r Result) WantIncidents(incidents ...string) Result {
+	r.t.Helper()
+	var got []string
+	for _, one := range r.Incidents {
+		got = append(got, one.Node+" "+string(one.Kind)+" "+string(one.State))
+	}
+	WantEqual(r.t, "incidents", got, incidents)
+	return r
+}
