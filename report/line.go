@@ -3,6 +3,7 @@ package report
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -15,7 +16,7 @@ import (
 // Line returns the summary as one line of JSON that ends in a newline.
 //
 // A limit above 0 is the most bytes that the line may have, the newline included.
-// To meet it, Line drops findings, least urgent first, and adds them to Omitted;
+// To meet it, Line keeps only a few incidents. It drops findings, least urgent first, and adds them to Omitted;
 // Counts stay. If that is not enough it shortens the warnings, and then the errors.
 // A limit too small for what is then left is exceeded: the line is always whole.
 func (s Summary) Line(limit int) []byte {
@@ -37,9 +38,27 @@ func (s *Summary) fit(limit int) {
 	s.fillNils()
 	s.StartedAt = encodableTime(s.StartedAt)
 	if limit > 0 && s.lineLength() > limit {
+		s.keepIncidents(incidentsBeforeFindings)
 		s.dropFindings(limit)
+		if s.lineLength() > limit {
+			s.keepIncidents(0)
+		}
 		s.shortenNotices(limit)
 	}
+}
+
+// incidentsBeforeFindings is how many incidents are worth more than any finding.
+const incidentsBeforeFindings = 10
+
+// keepIncidents prefers the open ones.
+func (s *Summary) keepIncidents(count int) {
+	if len(s.Incidents) <= count {
+		return
+	}
+	openFirst := slices.Clone(s.Incidents)
+	slices.SortStableFunc(openFirst, func(a, b Incident) int { return cmp.Compare(b.State, a.State) })
+	s.OmittedIncidents += len(openFirst) - count
+	s.Incidents = openFirst[:count]
 }
 
 func (s Summary) lineLength() (length int) {

@@ -134,6 +134,11 @@ const (
 	NoticePanic         NoticeCode = "panic"
 )
 
+// NoticeNodeMoved is never given.
+//
+// Deprecated: read [Summary.Incidents].
+const NoticeNodeMoved NoticeCode = "node-moved"
+
 // The codes of warnings. An error's code is a warning's too where the run got past the fault.
 const (
 	NoticeUnknownSetting     NoticeCode = "unknown-setting"
@@ -145,7 +150,6 @@ const (
 	NoticeReplacementUnready NoticeCode = "replacement-unready"
 	NoticeNotSettled         NoticeCode = "not-settled"
 	NoticeMaybeStaleEnv      NoticeCode = "maybe-stale-env"
-	NoticeNodeMoved          NoticeCode = "node-moved"
 	NoticeAddressShared      NoticeCode = "address-shared"
 	NoticeNotRestored        NoticeCode = "not-restored"
 	NoticeNothingToRestore   NoticeCode = "nothing-to-restore"

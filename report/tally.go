@@ -46,6 +46,9 @@ func (s *Summary) fillNils() {
 	if s.Checks == nil {
 		s.Checks = map[CheckName]CheckResult{}
 	}
+	if s.Incidents == nil {
+		s.Incidents = []Incident{}
+	}
 	if s.Findings == nil {
 		s.Findings = []Finding{}
 	}
@@ -71,6 +74,7 @@ func compareFindings(a, b Finding) int {
 		cmp.Compare(a.Workload, b.Workload),
 		cmp.Compare(a.Message, b.Message),
 		cmp.Compare(a.Hint, b.Hint),
+		slices.Compare(a.Nodes, b.Nodes),
 		a.Since.Compare(b.Since),
 		slices.CompareFunc(a.Changes, b.Changes, compareChanges),
 	)

@@ -18,6 +18,7 @@ import (
 func (s Summary) WriteText(w io.Writer, colour bool) error {
 	view := findingsView(s.Findings, colour)
 	view.sharedHints()
+	view.incidents(s)
 	view.remarks(s)
 	view.closingLine(s)
 	_, err := io.WriteString(w, view.out.String())
@@ -92,6 +93,17 @@ func (g group) heading() string {
 
 func compareGroups(a, b group) int {
 	return cmp.Or(cmp.Compare(a.scope, b.scope), cmp.Compare(a.name, b.name))
+}
+
+func (v *textView) incidents(s Summary) {
+	if len(s.Incidents) == 0 {
+		return
+	}
+	v.line(v.paint(bold, "Incidents"))
+	for _, line := range DescribeIncidents(s.Incidents, s.Findings) {
+		v.line("  ", printable(line))
+	}
+	v.line()
 }
 
 func (v *textView) findings(findings []Finding) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"os"
 	"slices"
 	"sync"
 
@@ -50,6 +51,15 @@ func newInvocation(ctx context.Context, program Program, args []string, stdout, 
 	inv.log = newLogger(inv.streams.log, inv.input.LogFormat, inv.input.LogLevel, inv.mask)
 	inv.loadPolicy = sync.OnceValues(func() (*policy.Set, error) { return engine.LoadPolicy(inv.settings().Policy) })
 	return inv
+}
+
+// reloadPolicy reads the policy again, unless it came from a pipe or from the installed job.
+func (inv *invocation) reloadPolicy() (*policy.Set, error) {
+	path := inv.settings().Policy
+	if info, err := os.Stat(path); err != nil || !info.IsDir() && !info.Mode().IsRegular() {
+		return inv.loadPolicy()
+	}
+	return policy.Load(path)
 }
 
 // mask hides the configured secrets in a message.
@@ -133,7 +143,7 @@ func (inv *invocation) runOptions() engine.Options {
 	return engine.Options{
 		Target:       inv.target(),
 		ClusterName:  s.ClusterName,
-		LoadPolicy:   inv.loadPolicy,
+		LoadPolicy:   inv.reloadPolicy,
 		Checks:       inv.enabledChecks(s),
 		Nodes:        inv.nodeFilter(),
 		DryRun:       s.DryRun,
@@ -147,7 +157,7 @@ func (inv *invocation) runOptions() engine.Options {
 		NotifyDryRun: s.NotifyDryRun,
 		RenewAlerts:  len(s.AlertmanagerURL) > 0,
 		Log:          inv.log,
-		Mask: inv.mask,
+		Mask:         inv.mask,
 		Warnings:     inv.input.Warnings,
 		Incomplete:   inv.incomplete,
 		BadInput:     inv.badInput,
