@@ -102,7 +102,7 @@ func TestWhichSinkHearsOfWhichRun(t *testing.T) {
 
 	s.Must(s.Cluster.SetAddresses(s.Context(), "n1", "10.0.0.1"))
 	s.Run().Want(report.StatusClean)
-	s.WantText(in.take(t, "alertmanager", "heartbeat", "pushgateway", "slack")["slack"], "resolved: Pod default/bare")
+	s.WantText(in.take(t, "alertmanager", "heartbeat", "pushgateway", "slack", "webhook")["slack"], "resolved: Pod default/bare", "closed: n1 moved")
 }
 
 func TestADeferredFindingAlertsAfterFifteenMinutes(t *testing.T) {

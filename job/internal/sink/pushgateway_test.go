@@ -90,6 +90,9 @@ nodemend_check_state{check="pod-ip",state="failed"} 0
 nodemend_check_state{check="pod-ip",state="ran"} 1
 nodemend_check_state{check="pod-ip",state="waiting"} 0
 nodemend_paused{} 1
+nodemend_open_incidents{kind="departed"} 0
+nodemend_open_incidents{kind="moved"} 0
+nodemend_open_incidents{kind="rebuilt"} 0
 nodemend_open_findings{check="pod-ip",code="stale",outcome="manual",reason="invalid"} 2
 nodemend_open_findings_since_timestamp_seconds{check="pod-ip",code="stale",outcome="manual",reason="invalid"} 1772366000
 `)
