@@ -19,7 +19,7 @@ func TestTallyRecounts(t *testing.T) {
 	s.Checks = map[report.CheckName]report.CheckResult{report.CheckNodeMetadata: {State: report.StateFailed, Found: 99}}
 
 	want := s
-	want.Findings = nil
+	want.Findings, want.Incidents = nil, []report.Incident{}
 	want.Counts = report.Counts{Found: 15, Fixed: 1, Planned: 2, Deferred: 3, Manual: 4, Failed: 5}
 	want.Checks = map[report.CheckName]report.CheckResult{
 		report.CheckPodIP:        {State: report.StateRan, Found: 15},

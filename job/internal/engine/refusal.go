@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/parallel"
 	"github.com/nodemend/nodemend/report"
@@ -70,6 +71,8 @@ func (r *run) observeAndSave(s *Session) error {
 	if err := s.ReadLedger(r.until.work); err != nil {
 		return err
 	}
-	snapshot := Observe(r.until.work, s, r.options)
+	options := r.options
+	options.Nodes = check.NodeFilter{None: true} // so that no rebuild is taken for dealt with
+	snapshot := Observe(r.until.work, s, options)
 	return errors.Join(errors.Join(snapshot.Errors...), s.Save(r.until.cleanUp))
 }

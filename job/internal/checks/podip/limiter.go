@@ -128,7 +128,6 @@ func (l *limiter) takeSlot(stale judgedPod) error {
 		l.returnSlot(stale.pod)
 		return err
 	}
-	l.check.ledger.NoteSavedCounts() // an old copy of a shard must not repeat the move that this acts on
 	return nil
 }
 
