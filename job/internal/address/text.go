@@ -2,6 +2,7 @@ package address
 
 import (
 	"net/netip"
+	"slices"
 	"strings"
 
 	netutils "k8s.io/utils/net"
@@ -10,18 +11,38 @@ import (
 // maxSpelling is more than any address and its port take up.
 const maxSpelling = 64
 
+// Wanted says which addresses a search is for. [Set.Has], [Set.Index] and [netip.Prefix.Contains] all serve.
+type Wanted func(netip.Addr) bool
+
+// Index is as Has, but takes no longer for thousands of addresses than for one.
+func (s Set) Index() Wanted {
+	members := make(map[netip.Addr]bool, len(s))
+	for _, address := range s {
+		members[address] = true
+	}
+	return func(address netip.Addr) bool { return members[address] }
+}
+
 // FindIn returns those of the wanted addresses that the text holds as whole addresses, in the
 // order of wanted. The text may be anything, such as a URL, a command line, JSON or a sentence.
 func FindIn(text string, wanted Set) Set {
-	var found Set
-	for at := 0; at < len(text) && len(found) < len(wanted); {
+	if len(wanted) == 0 {
+		return nil
+	}
+	return wanted.Where(FindWanted(text, wanted.Has).Has)
+}
+
+// FindWanted is as [FindIn], but returns the addresses in ascending order.
+func FindWanted(text string, wanted Wanted) (found Set) {
+	for at := 0; at < len(text); {
 		address, length := readWord(text[at:])
 		at += length
-		if address.IsValid() && wanted.Has(address) && !found.Has(address) {
+		if address.IsValid() && wanted(address) {
 			found = append(found, address)
 		}
 	}
-	return wanted.Where(found.Has)
+	slices.SortFunc(found, netip.Addr.Compare)
+	return slices.Compact(found)
 }
 
 // readWord reads what the text starts with: an address, another word, or a separator.

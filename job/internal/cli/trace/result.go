@@ -28,22 +28,12 @@ type Counts struct {
 
 // Holder is an object that holds one of the addresses.
 type Holder struct {
-	APIVersion string  `json:"apiVersion"`
-	Kind       string  `json:"kind"`
-	Resource   string  `json:"resource"`
-	Namespace  string  `json:"namespace,omitempty"`
-	Name       string  `json:"name"`
-	Fields     []Field `json:"fields"`
-}
-
-// Field is a place in an object. It never quotes a value, which may hold a credential.
-type Field struct {
-	Path string `json:"path"`
-	// InKey is set if the address is in the path's last key, and not in the value.
-	InKey bool `json:"inKey,omitempty"`
-	// Line counts from 1, and is 0 if the value has only one line.
-	Line      int         `json:"line,omitempty"`
-	Addresses address.Set `json:"addresses"`
+	APIVersion string          `json:"apiVersion"`
+	Kind       string          `json:"kind"`
+	Resource   string          `json:"resource"`
+	Namespace  string          `json:"namespace,omitempty"`
+	Name       string          `json:"name"`
+	Fields     []address.Field `json:"fields"`
 }
 
 // Gap is a resource that could not be listed to its end, or an API whose resources are not known.

@@ -33,7 +33,7 @@ type Progress struct {
 
 type search struct {
 	client *cluster.Client
-	wanted address.Set
+	wanted address.Wanted
 	show   func(Progress)
 
 	mu       sync.Mutex
@@ -48,7 +48,7 @@ func Search(ctx context.Context, client *cluster.Client, wanted address.Set, sho
 	if err != nil {
 		return Result{}, err
 	}
-	s := &search{client: client, wanted: wanted, show: show}
+	s := &search{client: client, wanted: wanted.Index(), show: show}
 	s.result = Result{Kind: "nodemend.trace", Addresses: wanted, Holders: []Holder{}, NotSearched: []Gap{}, Skipped: []string{}}
 	for _, api := range broken {
 		s.result.NotSearched = append(s.result.NotSearched, newGap(ctx, api.APIVersion, api.Err))

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"strconv"
 	"strings"
 	"text/tabwriter"
 	"unicode"
@@ -42,7 +41,7 @@ func (r Result) WriteText(w io.Writer) error {
 	for _, holder := range r.Holders {
 		row(holder.Resource + " " + path.Join(holder.Namespace, holder.Name))
 		for _, field := range holder.Fields {
-			row("  "+field.Addresses.String(), field.place())
+			row("  "+field.Addresses.String(), field.Place())
 		}
 	}
 	if len(r.Holders) > 0 {
@@ -61,16 +60,6 @@ func (r Result) WriteText(w io.Writer) error {
 		}
 	}
 	return table.Flush()
-}
-
-func (f Field) place() string {
-	switch {
-	case f.InKey:
-		return f.Path + ", in the key"
-	case f.Line > 0:
-		return f.Path + ", line " + strconv.Itoa(f.Line)
-	}
-	return f.Path
 }
 
 // gapLines has a line for each cause, since a caller with few rights is refused dozens of kinds.
