@@ -59,7 +59,15 @@ func (w staleWorkload) finding(entry string) report.Finding {
 	if w.ref.Resource == cluster.Pods {
 		node = w.pods[0].node.Name
 	}
-	return w.verdict(entry).On(check.About(w.ref, report.CheckNodeAddress, report.CodeUnselectedStalePod, node, w.message()))
+	finding := check.About(w.ref, report.CheckNodeAddress, report.CodeUnselectedStalePod, node, w.message())
+	if node == "" {
+		for _, stale := range w.pods {
+			finding.Nodes = append(finding.Nodes, stale.node.Name)
+		}
+		slices.Sort(finding.Nodes)
+		finding.Nodes = slices.Compact(finding.Nodes)
+	}
+	return w.verdict(entry).On(finding)
 }
 
 func (w staleWorkload) message() string {
