@@ -10,7 +10,7 @@ import (
 
 // A container reads the downward API once, when it starts, and the API never shows what it
 // read. So each container gets, from the first run that sees its id, the addresses that it
-// could have taken. They never change after that.
+// could have taken. After that, only one that never came first on the node can be ruled out.
 //
 // The invariant: what a container really took is among them, unless they are marked Unknown.
 // It holds because they are all of these:
@@ -156,11 +156,22 @@ func (r *Record) seePod(pod *cluster.Pod, listed []id) []id {
 	return append(listed, podID)
 }
 
+// ruleOut takes addresses that have gone without ever coming first, so that no container got them.
+func (r *Record) ruleOut(extras Set) {
+	r.last.Addresses = r.last.Addresses.Without(extras)
+	r.editPods(func(pod *podRecord) { pod.Next.Addresses = pod.Next.Addresses.Without(extras) })
+	for key, container := range r.Containers {
+		container.Took = container.Took.Without(extras)
+		container.Perhaps = container.Perhaps.Without(extras)
+		r.Containers[key] = container
+	}
+}
+
 func (r *Record) sinceCreationOf(pod *cluster.Pod) candidates {
 	could := r.last
 	could.Unknown = could.Unknown || pod.Created.Before(r.CompleteSince)
 	for _, past := range r.past() {
-		if pod.Created.Before(past.Until) {
+		if past.Rank != rankExtra && pod.Created.Before(past.Until) {
 			could = could.with(Set{past.Address})
 		}
 	}

@@ -2,7 +2,6 @@ package address
 
 import (
 	"net/netip"
-	"slices"
 
 	"github.com/nodemend/nodemend/job/internal/cluster"
 )
@@ -27,8 +26,7 @@ func (r *Record) Judge(pod *cluster.Pod, current Set) (worst *Environment) {
 		if lost := container.provenLost(current); len(lost) > 0 {
 			return &Environment{Reader: reader, Lost: lost, Proven: true}
 		}
-		suspects := container.Took.With(container.Perhaps).Without(current)
-		suspects = slices.DeleteFunc(suspects, r.wasOnlyExtra)
+		suspects := container.Took.With(container.Perhaps).Without(current).Without(r.Past.ofRank(rankExtra))
 		if worst == nil && (len(suspects) > 0 || container.Unknown) {
 			worst = &Environment{Reader: reader, Lost: suspects}
 		}

@@ -8,8 +8,8 @@ import (
 	"github.com/nodemend/nodemend/job/internal/cluster"
 )
 
-// A node has moved, and lost an address, when it no longer has one that was once
-// its only address of that family. A virtual IP that comes and goes is no move.
+// A node has moved when it has lost an address of its own: one that was once its only InternalIP
+// or its only ExternalIP of that family, or that was renumbered. A virtual IP that comes and goes is no move.
 // If no other address of that family takes its place, it must first stay away for missingFor.
 
 // missingFor outlasts a late router advertisement, or a kubelet that starts before its network is whole.
@@ -24,6 +24,8 @@ type Move struct {
 	At time.Time
 	// Left are the addresses that the latest took away, if this pass is the first to see it.
 	Left Set
+	// From are all the addresses that the node had before, if Left is set.
+	From Set
 	// Rebooted is set if this pass also saw, or may have missed, a reboot.
 	Rebooted bool
 }
@@ -46,6 +48,8 @@ type moveRecord struct {
 	Unsure bool `json:"unsure,omitempty"`
 	// NewNode is set once the Node has registered again. A pod of At's second then belongs to the new Node.
 	NewNode bool `json:"newNode,omitempty"`
+	// Rebooted is set if the node rebooted with the move, or has since.
+	Rebooted bool `json:"rebooted,omitempty"`
 }
 
 // follows reports whether m is later than the other, which may be nil. Within one second, a registration comes first.
@@ -63,31 +67,42 @@ type missing struct {
 }
 
 // Lost returns the addresses that the node's moves have cost it. node is nil if it is not registered.
-func (r *Record) Lost(node *cluster.Node) (lost Set) {
-	has := r.Addresses
+// Before the record has seen this list of nodes, it takes each ExternalIP that has gone for lost.
+func (r *Record) Lost(node *cluster.Node) Set {
+	has := r.held()
 	if node != nil && len(Of(node)) > 0 {
-		has = Set(node.InternalIPs).With(node.ExternalIPs)
+		has = All(node)
 	}
-	for _, past := range r.past() {
-		if past.Rank == rankOnly && !has.Has(past.Address) && !r.Missing.Addresses.Has(past.Address) {
-			lost = append(lost, past.Address)
-		}
-	}
-	return lost
+	own := r.past().ofRank(rankOwn).With(r.PastExternal.ofRank(rankOwn))
+	return own.With(r.External).Without(has).Without(r.Missing.Addresses)
 }
 
-// noteMove follows a change of the list of addresses, which was previous since that time.
-func (r *Record) noteMove(node *cluster.Node, previous Set, since time.Time, registeredAgain bool, now time.Time) {
-	move := moveRecord{At: r.Since}
+// moveAt is what a move would be if this run found one.
+func (r *Record) moveAt(node *cluster.Node, now time.Time, registeredAgain bool) moveRecord {
+	move := moveRecord{At: now, Rebooted: r.rebooted}
 	switch {
 	case r.last.Unknown:
-		move = moveRecord{At: since, Unsure: true}
+		move.At = r.Since
+		move.Unsure = true
 	case registeredAgain:
 		// The pods of the new Node never knew the old address.
-		move = moveRecord{At: node.Created, NewNode: true}
+		move.At = node.Created
+		move.NewNode = true
 	}
-	gone := r.Lost(node).Where(previous.Has)
-	r.left = gone.Where(r.Addresses.HasFamilyOf)
+	return move
+}
+
+// hasSuccessor reports whether the list that an address has left has another of its family.
+func (r *Record) hasSuccessor(address netip.Addr) bool {
+	if r.PastExternal.ofRank(rankOwn).Has(address) {
+		return r.External.HasFamilyOf(address)
+	}
+	return r.Addresses.HasFamilyOf(address)
+}
+
+// noteMove takes the node's own addresses that this run is the first to miss.
+func (r *Record) noteMove(gone Set, move moveRecord, now time.Time) {
+	r.left = gone.Where(r.hasSuccessor)
 	if len(r.left) > 0 {
 		r.Move = &move
 		r.movedUnderAllPods = true
@@ -100,13 +115,13 @@ func (r *Record) noteMove(node *cluster.Node, previous Set, since time.Time, reg
 // settleMissing forgets the missing addresses that are back, and makes a move of those that are replaced or stay away.
 func (r *Record) settleMissing(now time.Time) {
 	settled := r.Missing.Addresses.Where(func(address netip.Addr) bool {
-		return r.Addresses.HasFamilyOf(address) || now.Sub(r.Missing.Since) >= missingFor
+		return r.held().Has(address) || r.hasSuccessor(address) || now.Sub(r.Missing.Since) >= missingFor
 	})
 	if len(settled) == 0 {
 		return
 	}
 	r.changed = true
-	if lost := settled.Without(r.Addresses); len(lost) > 0 {
+	if lost := settled.Without(r.held()); len(lost) > 0 {
 		r.left = r.left.With(lost)
 		if move := r.Missing.Move; move.follows(r.Move) {
 			r.Move = &move
@@ -142,6 +157,10 @@ func (r *Record) SeeAtMove(pods []*cluster.Pod) {
 }
 
 // ExistedAtMove reports whether the pod existed when its node's latest move was first seen.
+// A static pod starts afresh with its node, although its mirror stays.
 func (r *Record) ExistedAtMove(pod *cluster.Pod) bool {
-	return r.Move != nil && (pod.Created.Before(r.Move.At) || slices.Contains(r.Move.Pods, shortID(string(pod.UID))))
+	if r.Move == nil || pod.Mirror && r.Move.Rebooted {
+		return false
+	}
+	return pod.Created.Before(r.Move.At) || slices.Contains(r.Move.Pods, shortID(string(pod.UID)))
 }

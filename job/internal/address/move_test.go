@@ -24,27 +24,44 @@ func see(t *testing.T, l *ledger.Ledger, at int, nodes cluster.NodeList, pods ..
 	return tracker
 }
 
+// nodeAt takes the InternalIPs, and after a slash the ExternalIPs.
 func nodeAt(addresses string) cluster.NodeList {
-	return cluster.NodeList{{Name: "n1", UID: "first", InternalIPs: setOf(addresses)}}
+	internal, external, _ := strings.Cut(addresses, "/")
+	return cluster.NodeList{{Name: "n1", UID: "first", InternalIPs: setOf(internal), ExternalIPs: setOf(external)}}
 }
 
 func TestWhatIsAMove(t *testing.T) {
 	t.Parallel()
 	// Each history is the node's addresses in one run after another.
 	for history, want := range map[string]struct{ lost, left string }{
-		"::a":                      {},
-		"::a, ::b":                 {"::a", "::a"},
-		"::a, ::b, ::b":            {"::a", ""},
-		"::a, ::b, ::c":            {"::a, ::b", "::b"},
-		"::a, ::b, ::a":            {"::b", "::b"},
-		"::a, ::a ::f, ::a":        {},
-		"::a, ::f ::a, ::a":        {},
-		"::a ::f, ::f":             {},
-		"::a, ::a ::b, ::b":        {"::a", "::a"},
-		"::a, , ::a":               {},
-		"::a, , ::b":               {"::a", "::a"},
-		"1.1.1.1 ::a, 1.1.1.1 ::b": {"::a", "::a"},
-		"1.1.1.1 ::a, 1.1.1.1":     {},
+		"::a":                                  {},
+		"::a, ::b":                             {"::a", "::a"},
+		"::a, ::b, ::b":                        {"::a", ""},
+		"::a, ::b, ::c":                        {"::a, ::b", "::b"},
+		"::a, ::b, ::a":                        {"::b", "::b"},
+		"::a, ::a ::f, ::a":                    {},
+		"::a, ::f ::a, ::a":                    {},
+		"::a ::f, ::f":                         {},
+		"::a ::f, ::b ::e":                     {"::a, ::f", "::a, ::f"},
+		"::a ::f, ::b ::f":                     {"::a", "::a"},
+		"::a ::f, ::b":                         {"::a", "::a"},
+		"::a ::f, ::a ::e":                     {},
+		"::a, ::f ::a, ::e ::a":                {},
+		"::a, ::f ::a, ::b":                    {"::a", "::a"},
+		"::a/::1, ::a/::2":                     {"::1", "::1"},
+		"::a/::1, ::b/::2":                     {"::a, ::1", "::a, ::1"},
+		"::a/::1, ::a/::2, ::a/::1":            {"::2", "::2"},
+		"::a, ::a/::1":                         {},
+		"/::1, ::a/::1":                        {},
+		"::a/::1 ::2, ::a/::1 ::3":             {},
+		"::a/::1, ::a, ::a, ::a/::1":           {},
+		"::a/::1, ::a, ::a/::2":                {"::1", "::1"},
+		"::a/::1" + strings.Repeat(", ::a", 6): {"::1", "::1"},
+		"::a, ::a ::b, ::b":                    {"::a", "::a"},
+		"::a, , ::a":                           {},
+		"::a, , ::b":                           {"::a", "::a"},
+		"1.1.1.1 ::a, 1.1.1.1 ::b":             {"::a", "::a"},
+		"1.1.1.1 ::a, 1.1.1.1":                 {},
 		"1.1.1.1 ::a, 1.1.1.1, 1.1.1.1, 1.1.1.1 ::a":   {},
 		"1.1.1.1 ::a, 1.1.1.1, 1.1.1.1 ::b":            {"::a", "::a"},
 		"1.1.1.1 ::a, 2.2.2.2":                         {"1.1.1.1", "1.1.1.1"},

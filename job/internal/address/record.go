@@ -21,8 +21,10 @@ type Record struct {
 	Since     time.Time `json:"since"`
 	// Replaced stands in place of Past in some stored ledgers. The next change moves it there.
 	Replaced []replaced `json:"replaced,omitempty"`
-	// Past has each address of the node's earlier lists once, oldest first. The node may still have it.
-	Past []pastAddress `json:"past,omitempty"`
+	Past     pastList   `json:"past,omitempty"`
+	// External are the ExternalIPs that are not among Addresses. No kubelet gives them to a pod.
+	External     Set      `json:"external,omitempty"`
+	PastExternal pastList `json:"pastExternal,omitempty"`
 	// CompleteSince is set if Past lacks addresses that the node had before that time.
 	CompleteSince time.Time   `json:"completeSince,omitzero"`
 	Move          *moveRecord `json:"move,omitempty"`
@@ -30,18 +32,23 @@ type Record struct {
 	// GoneAt is set while no Node has this name.
 	GoneAt time.Time `json:"goneAt,omitzero"`
 
+	Machine    machine                `json:"machine,omitzero"`
 	Node       id                     `json:"node,omitempty"`
 	Boot       id                     `json:"boot,omitempty"`
 	Pods       map[id]podRecord       `json:"pods,omitempty"`
 	Containers map[id]containerRecord `json:"containers,omitempty"`
 
 	// last and mayHaveRebooted tell what this run found, for the pods that it sees for the first time.
-	last            candidates
-	mayHaveRebooted bool
+	last                      candidates
+	mayHaveRebooted, rebooted bool
 	// left are the addresses of a move that this run found, after it had listed its pods if movedUnderAllPods.
 	left              Set
 	movedUnderAllPods bool
-	changed           bool
+	// departure is that of a machine whose name another has just taken.
+	departure *Departure
+	// previousRanges are the podCIDRs that the node has just lost.
+	previousRanges []string
+	changed        bool
 }
 
 type replaced struct {
@@ -49,56 +56,17 @@ type replaced struct {
 	LastSeen time.Time  `json:"lastSeen"`
 }
 
-type pastAddress struct {
-	Address netip.Addr `json:"address"`
-	// Rank is the highest that it has had.
-	Rank rank `json:"rank,omitempty"`
-	// Until is when a run saw that its last list was over.
-	Until time.Time `json:"until"`
-}
-
-// rank is an address's place among those of its family. A kubelet gives pods only the first.
-type rank int
-
-const (
-	rankExtra rank = iota
-	rankFirst
-	rankOnly
-)
-
-func rankIn(list Set, address netip.Addr) rank {
-	switch family := list.familyOf(address); {
-	case len(family) == 1:
-		return rankOnly
-	case family[0] == address:
-		return rankFirst
-	}
-	return rankExtra
-}
-
 // past includes Replaced.
-func (r *Record) past() []pastAddress {
+func (r *Record) past() pastList {
 	all := slices.Clone(r.Past)
 	for _, old := range r.Replaced {
-		all = withPast(all, pastAddress{Address: old.Address, Rank: rankOnly, Until: r.Since})
+		all = all.with(pastAddress{Address: old.Address, Rank: rankOwn, Until: r.Since})
 	}
 	return all
 }
 
-// withPast puts an entry last, in place of an earlier one for its address.
-func withPast(all []pastAddress, entry pastAddress) []pastAddress {
-	i := slices.IndexFunc(all, func(other pastAddress) bool { return other.Address == entry.Address })
-	if i >= 0 {
-		entry.Rank = max(entry.Rank, all[i].Rank)
-		all = slices.Delete(all, i, i+1)
-	}
-	return append(all, entry)
-}
-
-// wasOnlyExtra reports whether the address is known never to have come first, as a virtual IP usually does not.
-func (r *Record) wasOnlyExtra(address netip.Addr) bool {
-	return slices.ContainsFunc(r.Past, func(p pastAddress) bool { return p.Address == address && p.Rank == rankExtra })
-}
+// held are all the addresses that the node was last seen with.
+func (r *Record) held() Set { return r.Addresses.With(r.External) }
 
 // advance brings the record up to the node as it was listed. missedChanges says that
 // earlier runs saw changes of address that this copy of the record may lack.
@@ -111,19 +79,25 @@ func (r *Record) advance(node *cluster.Node, now, clock time.Time, missedChanges
 		r.editPods(func(pod *podRecord) { pod.Next.Unknown = true })
 	}
 	if bootID := shortID(node.BootID); node.BootID != "" && bootID != r.Boot {
-		if r.Boot != "" {
-			r.noteReboot()
-		}
+		r.rebooted = r.Boot != ""
 		r.Boot = bootID
 		r.changed = true
 	}
 	if r.Move == nil && len(r.Replaced) > 0 {
 		r.Move = &moveRecord{At: r.Since}
 	}
+	if r.rebooted {
+		r.noteReboot()
+	}
 	if !r.GoneAt.IsZero() {
 		r.GoneAt = time.Time{}
 		r.changed = true
 	}
+
+	if r.Machine.isAnother(node) {
+		r.replaceMachine(node, now)
+	}
+	r.noteMachine(node)
 
 	current := Of(node)
 	if len(current) == 0 {
@@ -136,17 +110,29 @@ func (r *Record) advance(node *cluster.Node, now, clock time.Time, missedChanges
 	if registeredAgain && r.Move != nil {
 		r.Move.NewNode = true
 	}
-	if previous, since := r.Addresses, r.Since; !slices.Equal(current, previous) {
-		r.editPods(func(pod *podRecord) { pod.Next = pod.Next.with(r.Addresses) })
-		r.closeList(now)
-		r.Addresses = current
-		r.Since = now
-		r.noteMove(node, previous, since, registeredAgain, clock)
+
+	previous, move := r.held(), r.moveAt(node, now, registeredAgain)
+	if !slices.Equal(current, r.Addresses) {
+		r.replaceList(current, now)
+	}
+	if external := Set(node.ExternalIPs).Without(current); !slices.Equal(external, r.External) {
+		r.PastExternal, _ = r.PastExternal.withList(r.External, external, now).trimmed()
+		r.External = external
+		r.changed = true
+	}
+	if gone := previous.Without(r.held()); len(gone) > 0 {
+		r.noteMove(r.Lost(node).Where(gone.Has), move, clock)
 	}
 	r.settleMissing(clock)
 }
 
 func (r *Record) noteReboot() {
+	if r.Move != nil {
+		r.Move.Rebooted = true
+	}
+	if len(r.Missing.Addresses) > 0 {
+		r.Missing.Move.Rebooted = true
+	}
 	r.mayHaveRebooted = true
 	r.editPods(func(pod *podRecord) { pod.Rebooted = true })
 	for key, container := range r.Containers {
@@ -155,23 +141,19 @@ func (r *Record) noteReboot() {
 	}
 }
 
-// closeList moves the present addresses into Past. If that overflows, extra addresses go first.
-func (r *Record) closeList(now time.Time) {
-	r.Past = r.past()
+// replaceList moves the present addresses into Past.
+func (r *Record) replaceList(current Set, now time.Time) {
+	r.editPods(func(pod *podRecord) { pod.Next = pod.Next.with(r.Addresses) })
+	past := r.past().withList(r.Addresses, current, now)
+	r.ruleOut(past.ofRank(rankExtra).Without(current))
+	past, completeSince := past.trimmed()
+	if completeSince.After(r.CompleteSince) {
+		r.CompleteSince = completeSince
+	}
+	r.Past = past
 	r.Replaced = nil
-	for _, address := range r.Addresses {
-		r.Past = withPast(r.Past, pastAddress{Address: address, Rank: rankIn(r.Addresses, address), Until: now})
-	}
-	for len(r.Past) > maxAddresses {
-		i := slices.IndexFunc(r.Past, func(p pastAddress) bool { return p.Rank == rankExtra })
-		if i < 0 {
-			i = 0
-			if r.Past[0].Until.After(r.CompleteSince) {
-				r.CompleteSince = r.Past[0].Until
-			}
-		}
-		r.Past = slices.Delete(r.Past, i, i+1)
-	}
+	r.Addresses = current
+	r.Since = now
 }
 
 func (r *Record) editPods(edit func(*podRecord)) {

@@ -119,6 +119,20 @@ func TestManyMovesChangeNoVerdictAndLeaveTheRecordSmall(t *testing.T) {
 	}
 }
 
+func TestAVirtualIPThatRotatesCastsNoDoubt(t *testing.T) {
+	t.Parallel()
+	for _, container := range []string{"c", ""} { // listed all along, or only at the end
+		var runs []run
+		for i := range 40 {
+			runs = append(runs, run{fmt.Sprint("10.0.0.1 10.0.1.", i), container})
+		}
+		runs = append(runs, run{"10.0.0.1 10.0.2.1", "c"})
+		if got := judged(t, ledger.Empty("nodemend"), cluster.AddressReader{PodIP: true}, start, runs...); got != "right" {
+			t.Errorf("container %q: got %q", container, got)
+		}
+	}
+}
+
 func TestAMoveThatTheFirstReleaseRecordedCastsDoubtOnOlderPodsOnly(t *testing.T) {
 	t.Parallel()
 	for created, want := range map[time.Time]string{start.Add(-time.Hour): "maybe 10.0.0.1", start: "right"} {

@@ -26,6 +26,14 @@ func Of(node *cluster.Node) Set {
 	return all
 }
 
+// All returns the node's InternalIPs and ExternalIPs.
+func All(node *cluster.Node) Set { return Set(node.InternalIPs).With(node.ExternalIPs) }
+
+// Firsts returns the first address of each family, which are those that a kubelet gives a pod.
+func (s Set) Firsts() Set {
+	return s.Where(func(address netip.Addr) bool { return s.familyOf(address)[0] == address })
+}
+
 // Has reports whether the address is in the set.
 func (s Set) Has(address netip.Addr) bool { return slices.Contains(s, address) }
 

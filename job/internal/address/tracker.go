@@ -22,8 +22,10 @@ type Tracker struct {
 	// clock times the records of absent nodes.
 	clock ledger.Clock
 	// previous holds the last run's addresses of the nodes that have changed since.
-	previous map[string]Set
-	moves    map[string]Move
+	previous   map[string]Set
+	moves      map[string]Move
+	departures []Departure
+	newRanges  []NewRange
 
 	watcher Watcher
 }
@@ -65,18 +67,16 @@ func (t *Tracker) updatePresent(nodes cluster.NodeList) (firstErr error) {
 			continue
 		}
 		outdated := t.table.Outdated(node.Name)
-		moved := len(record.Addresses) > 0 && len(Of(node)) > 0 && !slices.Equal(record.Addresses, Of(node))
-		previous := record.Addresses
+		previous, held := record.Addresses, record.held()
 		record.advance(node, t.now, t.clock.Now, outdated)
+		moved := len(held) > 0 && !slices.Equal(held, record.held())
 		if moved || len(record.left) > 0 {
-			t.previous[node.Name] = previous.With(record.left)
+			t.previous[node.Name] = previous.With(record.left.Without(record.PastExternal.ofRank(rankOwn)))
 		}
 		if t.watcher != nil && len(Of(node)) > 0 {
 			t.watcher.SeeNode(node, &record)
 		}
-		if record.Move != nil {
-			t.moves[node.Name] = Move{Lost: record.Lost(node), At: record.Move.At, Left: record.left, Rebooted: record.mayHaveRebooted}
-		}
+		t.noteNews(node, &record, held)
 		if !record.changed {
 			continue
 		}
@@ -103,12 +103,33 @@ func (t *Tracker) updatePresent(nodes cluster.NodeList) (firstErr error) {
 	return firstErr
 }
 
+// noteNews takes the addresses that the node had in the last run.
+func (t *Tracker) noteNews(node *cluster.Node, record *Record, held Set) {
+	if record.Move != nil {
+		move := Move{Lost: record.Lost(node), At: record.Move.At, Left: record.left, Rebooted: record.mayHaveRebooted}
+		if move.IsNew() {
+			move.From = held.With(move.Left)
+		}
+		t.moves[node.Name] = move
+	}
+	if record.departure != nil {
+		t.departures = append(t.departures, *record.departure)
+	}
+	if len(record.previousRanges) > 0 {
+		t.newRanges = append(t.newRanges, NewRange{Node: node, Previous: record.previousRanges})
+	}
+}
+
 func (t *Tracker) updateAbsent(nodes cluster.NodeList) {
 	for _, name := range t.table.NamesWhere(func(name string) bool { return nodes.Find(name) == nil }) {
+		record, _ := t.table.Get(name)
+		if record.depart() && t.table.Put(name, record) == nil {
+			t.departures = append(t.departures, Departure{Node: name, Lost: record.takenAway()})
+		}
 		if t.watcher != nil && t.watcher.HasPodsOn(name) {
 			continue
 		}
-		switch record, _ := t.table.Get(name); {
+		switch {
 		case record.GoneAt.IsZero():
 			// The pods go with their Node, and are most of the record.
 			record.GoneAt = t.clock.Stamp()
@@ -128,6 +149,12 @@ func (t *Tracker) Move(node string) (move Move, moved bool) {
 	move, moved = t.moves[node]
 	return move, moved
 }
+
+// Departures follows [Tracker.Update].
+func (t *Tracker) Departures() []Departure { return t.departures }
+
+// NewRanges follows [Tracker.Update].
+func (t *Tracker) NewRanges() []NewRange { return t.newRanges }
 
 // Record returns a copy of a node's record, which is empty if there is none.
 func (t *Tracker) Record(node string) *Record {

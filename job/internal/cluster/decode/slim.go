@@ -43,8 +43,8 @@ var (
 func podFieldsWith(containerFields fieldSet) fieldSet {
 	return fieldSet{
 		1: metadataFields,
-		// containers, initContainers, nodeName, hostNetwork
-		2: {2: containerFields, 20: containerFields, 10: whole, 11: whole},
+		// containers, initContainers, nodeName, hostNetwork, hostAliases
+		2: {2: containerFields, 20: containerFields, 10: whole, 11: whole, 23: whole},
 		// phase, conditions, hostIP, podIP, podIPs, the statuses of both kinds of container
 		3: {1: whole, 2: podConditionFields, 5: whole, 6: whole, 12: whole, 8: containerStatusFields, 10: containerStatusFields},
 	}
