@@ -51,6 +51,7 @@ func TestSuggestedEntriesAreNarrowFirstAndEachGivenOnce(t *testing.T) {
 	add("DaemonSet", "c", report.CodeStalePodEnv, map[string]string{"app": "x"})
 	add("DaemonSet", "cni", "", map[string]string{"k8s-app": "cilium"})
 	add("DaemonSet", "unlabelled", "", nil)
+	add("ReplicaSet", "rook-ceph-mon-a", report.CodeStalePodIP, map[string]string{"app": "rook-ceph-mon", "mon": "a"})
 	add("Job", "batch", "", map[string]string{"app": "batch"})
 
 	want := []string{

@@ -36,15 +36,25 @@ type Choice struct {
 	Entry *policy.Workload
 	// MissingPolicy, if set, has an entry for the pod that this run cannot see.
 	MissingPolicy string
+	// PeerRemedy is set if the pod is known to its peers by its address, and NamesPeer if Entry asks for it as such.
+	PeerRemedy string
+	NamesPeer  bool
+}
+
+// SparesPeer reports whether the pod is known by its address, and nobody has asked to have it evicted all the same.
+func (c Choice) SparesPeer() bool {
+	return c.PeerRemedy != "" && (!c.NamesPeer || c.Entry.Action != policy.ActionRepair)
 }
 
 // Of needs only the pod's namespace, labels and hostNetwork.
 func (s *Selection) Of(pod *corev1.Pod) Choice {
 	matches := func(entry *policy.Workload) bool { return entry.Matches(pod.Namespace, pod.Labels) }
+	remedy, isPeer := PeerRemedy(pod.Labels)
 	if i := slices.IndexFunc(s.entries, matches); i >= 0 {
-		return Choice{Selected: true, Entry: s.entries[i]}
+		entry := s.entries[i]
+		return Choice{Selected: true, Entry: entry, PeerRemedy: remedy, NamesPeer: isPeer && namesPeer(entry, pod.Labels)}
 	}
-	choice := Choice{Selected: pod.Spec.HostNetwork && s.byLabel.Matches(pod.Labels)}
+	choice := Choice{Selected: pod.Spec.HostNetwork && s.byLabel.Matches(pod.Labels), PeerRemedy: remedy}
 	if i := slices.IndexFunc(s.missing, matches); i >= 0 {
 		choice.MissingPolicy = s.missing[i].Policy
 	}

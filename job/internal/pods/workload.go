@@ -48,7 +48,8 @@ func (all Candidates) Add(pod *cluster.Pod, podLabels map[string]string, verdict
 	if !DependsOnAddress(pod) || pod.Skipped {
 		return
 	}
-	if _, needsPerson := NeedsPerson(pod); needsPerson {
+	_, isPeer := PeerRemedy(podLabels)
+	if _, needsPerson := NeedsPerson(pod); needsPerson || isPeer {
 		return
 	}
 	ref := WorkloadOf(pod)

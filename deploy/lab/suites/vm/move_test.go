@@ -16,7 +16,7 @@ const (
 	evictedForEnvironment = "stale-pod-env fixed"
 	evictedForMove        = "restart-on-move fixed"
 	leftOver              = "address-left-over manual report-only"
-	warned                = "maybe-stale-env"
+	inDoubt               = "maybe-stale-env manual report-only"
 )
 
 // The two share one move, because a Node takes 45 s to report it.
@@ -38,6 +38,7 @@ func TestLiveMoveOfADaemonSetAndAStaticPod(t *testing.T) {
 	run := s.runOnSchedule()
 	run.want(agentBefore.pod, evictedForStatus)
 	run.want(staticBefore.pod, "stale-pod-ip manual static-pod")
+	run.wantIncident(s.node(), report.IncidentOpen)
 	agentAfter := agent.waitUntilHealthy()
 	static.wantStill(staticBefore)
 
@@ -45,7 +46,9 @@ func TestLiveMoveOfADaemonSetAndAStaticPod(t *testing.T) {
 	// may give its new container the old POD_IP again. An edit makes a new pod.
 	static.writeManifest("edited")
 	static.waitUntilHealthy()
-	if run := s.run(); run.Status != report.StatusClean || len(run.Warnings) > 0 {
+	run = s.run()
+	run.wantIncident(s.node(), report.IncidentClosed)
+	if run.Status != report.StatusClean || len(run.Warnings) > 0 {
 		t.Errorf("the healed cluster is %s, with the warnings %v", run.Status, run.Warnings)
 	}
 	agent.wantStill(agentAfter)
@@ -78,6 +81,7 @@ func TestKubeletRestart(t *testing.T) {
 	run.want(before.pod, evictedForEnvironment)
 	run.want(stale, nothing)
 	run.want(s.node(), leftOver)
+	run.wantIncident(s.node(), report.IncidentOpen)
 	after := agent.waitUntilHealthy()
 
 	publisher.restartOnMove()
@@ -118,7 +122,7 @@ func testReboot(s *scene, name string) {
 
 	// The kubelet races its own report of the new address, so the status and the environment
 	// may each have either one. A stale status may also heal before the run looks.
-	allowed := []string{warned}
+	allowed := []string{inDoubt}
 	if rebooted.environmentHas(s.guest.Address) {
 		allowed = append(allowed, nothing)
 	} else {
@@ -129,14 +133,15 @@ func testReboot(s *scene, name string) {
 	}
 	run := s.run()
 	said := run.want(rebooted.pod, allowed...)
-	if said == warned {
-		followWarning(t, run, rebooted)
+	if said == inDoubt {
+		run.wantIncident(s.node(), report.IncidentOpen)
+		followHint(t, run, rebooted)
 	}
-	if said == warned || said == nothing {
+	if said == inDoubt || said == nothing {
 		if kept := agent.wantStill(rebooted); kept.pod.Status.PodIP != s.guest.Address {
 			t.Fatalf("the run kept the %s", kept)
 		}
-		// This is the warning's remedy, and gives every outcome a replacement to judge.
+		// This is the hint's remedy, and gives every outcome a replacement to judge.
 		sh(t, "kubectl delete pod "+rebooted.pod.Name)
 	}
 
@@ -154,12 +159,12 @@ func testReboot(s *scene, name string) {
 
 var suggestedCheck = regexp.MustCompile(`kubectl [^;]* -- env`)
 
-// followWarning runs the check that the pod's warning suggests, which must show what the container holds.
-func followWarning(t *testing.T, run summary, o observation) {
+// followHint runs the check that the pod's hint suggests, which must show what the container holds.
+func followHint(t *testing.T, run summary, o observation) {
 	t.Helper()
-	message := run.warningsOf(o.pod)[0].Message
-	environment := sh(t, suggestedCheck.FindString(message))
+	hint := run.findingsOf(o.pod)[0].Hint
+	environment := sh(t, suggestedCheck.FindString(hint))
 	if !strings.Contains(environment, "POD_IP="+o.podIP+"\n") {
-		t.Errorf("the container has POD_IP=%s, but the check in %q shows:\n%s", o.podIP, message, environment)
+		t.Errorf("the container has POD_IP=%s, but the check in %q shows:\n%s", o.podIP, hint, environment)
 	}
 }

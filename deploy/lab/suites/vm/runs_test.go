@@ -170,15 +170,33 @@ func summaryIn(t *testing.T, log string) summary {
 // or the code of a warning that names it. It is empty if the run says nothing.
 func (s summary) about(object metav1.Object) string {
 	var said []string
-	for _, f := range s.Findings {
-		if f.Namespace == object.GetNamespace() && f.Name == object.GetName() {
-			said = append(said, strings.TrimSpace(fmt.Sprint(f.Code, " ", f.Outcome, " ", f.Reason)))
-		}
+	for _, f := range s.findingsOf(object) {
+		said = append(said, strings.TrimSpace(fmt.Sprint(f.Code, " ", f.Outcome, " ", f.Reason)))
 	}
 	for _, warning := range s.warningsOf(object) {
 		said = append(said, string(warning.Code))
 	}
 	return strings.Join(said, ", ")
+}
+
+func (s summary) findingsOf(object metav1.Object) (findings []report.Finding) {
+	for _, f := range s.Findings {
+		if f.Namespace == object.GetNamespace() && f.Name == object.GetName() {
+			findings = append(findings, f)
+		}
+	}
+	return findings
+}
+
+// wantIncident fails the test unless the run lists the node's move in that state.
+func (s summary) wantIncident(node metav1.Object, state report.IncidentState) {
+	s.t.Helper()
+	for _, incident := range s.Incidents {
+		if incident.Node == node.GetName() && incident.Kind == report.IncidentMoved && incident.State == state {
+			return
+		}
+	}
+	s.t.Errorf("the move of %s is not %s: %+v", node.GetName(), state, s.Incidents)
 }
 
 // warningsOf returns the warnings that name an object as namespace/name.

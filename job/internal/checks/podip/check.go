@@ -134,7 +134,9 @@ func (c *podCheck) openLimiters() []*limiter {
 	limits := sets.New[limit]()
 	for _, stale := range c.stale {
 		if _, held := holdReason(stale); !held {
-			c.limiterOf(stale.pod).staleOn[stale.pod.Node]++
+			l := c.limiterOf(stale.pod)
+			l.staleOn[stale.pod.Node]++
+			l.sought = append(l.sought, c.soughtFor(stale)...)
 			limits.Insert(c.limitsOf(stale)...)
 		}
 	}

@@ -38,7 +38,9 @@ func (c *podCheck) findStalePods() {
 			c.stale = append(c.stale, judged)
 			c.isStale[pod.UID] = true
 		case pods.InDoubt:
-			c.suspects = append(c.suspects, judged)
+			if !judged.isChecked(c.listed.checked[pod.UID]) {
+				c.suspects = append(c.suspects, judged)
+			}
 		}
 	}
 }
@@ -73,6 +75,8 @@ func holdReason(stale judgedPod) (check.Verdict, bool) {
 		return check.Skipped(pod.Ref()), true
 	case node.Skipped():
 		return check.Skipped(node.Ref()), true
+	case stale.choice.SparesPeer():
+		return check.Manual(report.ReasonReportOnly, stale.choice.PeerRemedy), true
 	case entry != nil && entry.Action == policy.ActionReport && !pod.Mirror:
 		return check.Manual(report.ReasonReportOnly, fmt.Sprintf(
 			"the workloads entry %s has action: report; recreate the pod when that is safe, in the way that its own manual gives", entry.Name)), true

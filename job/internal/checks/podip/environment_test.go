@@ -2,7 +2,6 @@ package podip_test
 
 import (
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -55,18 +54,16 @@ func (s envScene) pausedRun() {
 	s.Command("resume")
 }
 
-// wantKept makes a run that must evict nothing, and warn of exactly these pods.
-func (s envScene) wantKept(warned ...string) checktest.Result {
+// wantKept makes a run that must evict nothing, and doubt exactly these pods.
+func (s envScene) wantKept(inDoubt ...string) checktest.Result {
 	s.Helper()
-	r := s.Run().Want(report.StatusClean)
-	var got []string
-	for _, warning := range r.Warnings {
-		if warning.Code == report.NoticeMaybeStaleEnv {
-			got = append(got, strings.TrimPrefix(strings.Fields(warning.Message)[1], "default/"))
-		}
+	status := report.StatusClean
+	var findings []string
+	for _, pod := range inDoubt {
+		status = report.StatusAttention
+		findings = append(findings, pod+" maybe-stale-env manual report-only")
 	}
-	checktest.WantEqual(s, "pods with a warning", got, warned)
-	return r
+	return s.Run().Want(status, findings...)
 }
 
 func TestAContainerWhoseAddressIsLostIsRecreated(t *testing.T) {
@@ -99,7 +96,7 @@ func TestASlowClockCostsNoHealthyPod(t *testing.T) {
 	}
 }
 
-func TestARebootOntoANewAddressIsAWarning(t *testing.T) {
+func TestARebootOntoANewAddressIsInDoubt(t *testing.T) {
 	t.Parallel()
 	for name, runBeforeContainersStart := range map[string]bool{"between two runs": false, "seen half-way": true} {
 		t.Run(name, func(t *testing.T) {
@@ -112,7 +109,8 @@ func TestARebootOntoANewAddressIsAWarning(t *testing.T) {
 				s.wantKept("p")
 			}
 			s.Must(s.kubelet.Reboot(s.Context(), "n1", lab.Reboot{Addresses: []string{addressB}, OldPodIPInEnv: true}))
-			s.wantKept("p").WantNotice(report.NoticeMaybeStaleEnv, addressA, "kubectl -n default exec p -c main -- env", "kubectl -n default delete pod p")
+			doubt := s.wantKept("p").Findings[0]
+			s.WantText(doubt.Message+doubt.Hint, addressA, "kubectl -n default exec p -c main -- env", "kubectl -n default delete pod p")
 
 			// Whichever of the two it took, it is gone now.
 			s.move(addressC)
@@ -167,7 +165,7 @@ func TestADualStackNodeThatKeepsReturningCostsNoPod(t *testing.T) {
 	s.Run().Want(report.StatusRepaired, envFixed)
 }
 
-func TestAContainerThatRestartsUnderAStaleStatusIsAWarning(t *testing.T) {
+func TestAContainerThatRestartsUnderAStaleStatusIsInDoubt(t *testing.T) {
 	t.Parallel()
 	s := newEnvScene(t, checktest.NodeAt("n1", addressA), reader("p", addressA))
 	s.Must(s.Cluster.SetAddresses(s.Context(), "n1", addressB))
@@ -188,7 +186,7 @@ func TestARunWithAnotherSelectorLosesNoProof(t *testing.T) {
 	s.Run().Want(report.StatusRepaired, envFixed)
 }
 
-func TestAPodThatIsSelectedAfterAMoveIsAWarning(t *testing.T) {
+func TestAPodThatIsSelectedAfterAMoveIsInDoubt(t *testing.T) {
 	t.Parallel()
 	s := newEnvScene(t, checktest.NodeAt("n1", addressA), checktest.With(reader("p", addressA), func(p *lab.Pod) { p.Unlabelled = true }))
 	time.Sleep(time.Second) // a creationTimestamp has whole seconds

@@ -30,6 +30,8 @@ type eviction struct {
 	reusesSlot bool
 	// refusal is set by an Apply that a disruption budget or a webhook refused.
 	refusal *refusal
+	// sentAt is when the pod was removed.
+	sentAt time.Time
 }
 
 func newEviction(l *limiter, stale *judgedPod, finding report.Finding) *check.Fix {
@@ -92,6 +94,7 @@ func (e *eviction) Apply(ctx context.Context) check.Result {
 		return result
 	}
 	c := e.limiter.check
+	e.sentAt = c.now()
 	var err error
 	if c.options.PodAction == config.Delete {
 		err = c.client.Delete(ctx, e.stale.pod.Ref(), "")
@@ -164,6 +167,11 @@ func (e *eviction) confirm(ctx context.Context) (result check.Result, confirmed 
 	if verdict, held := holdReason(stale); held {
 		return check.Result{Verdict: verdict}, false
 	}
+	if e.limiter.view.workload == nil {
+		if verdict, held := c.templateHold(stale, standInFor(object).addresses(c.soughtFor(stale))); held {
+			return check.Result{Verdict: verdict}, false
+		}
+	}
 	return e.confirmReturn(ctx, stale)
 }
 
@@ -183,12 +191,15 @@ func (e *eviction) confirmReturn(ctx context.Context, stale judgedPod) (result c
 	if len(stale.node.Taints) == 0 && !updatedByHand && !stale.node.Unschedulable && !l.view.ordered && !l.ofEarlierPass {
 		return check.Result{}, true
 	}
-	view, err := readOwner(ctx, l.check.client, l.roll)
+	view, err := readOwner(ctx, l.check.client, l.roll, l.check.soughtFor(stale))
 	if err == nil && view.ordered {
 		view, err = l.withPods(ctx, view)
 	}
 	if err != nil {
 		return check.ReadFailure(err), false
+	}
+	if verdict, held := l.check.templateHold(stale, view.addresses()); held {
+		return check.Result{Verdict: verdict}, false
 	}
 	if verdict, held := view.revisionHold(stale.pod); held {
 		return check.Result{Verdict: verdict}, false
@@ -213,7 +224,7 @@ func (e *eviction) Finish(result check.Result) *check.Plan {
 	defer func() { _ = l.save() }()
 	switch {
 	case result.Applied():
-		l.check.journal.Add(e.stale.pod.Node, e.event())
+		l.check.journal.AddAt(e.sentAt, e.stale.pod.Node, e.event())
 		l.roll.RefusedSince = time.Time{}
 		e.fix.Flapping.Keys = l.flapKeys(*e.stale)
 		l.noteBegun(*e.stale)

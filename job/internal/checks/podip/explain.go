@@ -30,9 +30,13 @@ func (o *Observed) WaitingFor() string { return o.check.waitingFor }
 // IsStale reports whether the check has found the pod stale.
 func (o *Observed) IsStale(pod *cluster.Pod) bool { return o.check.isStale[pod.UID] }
 
-// Doubts returns the warning on a pod that is in doubt.
+// Doubts says why a pod is in doubt.
 func (o *Observed) Doubts(pod *cluster.Pod) []report.Notice {
-	return suspectWarnings(slices.DeleteFunc(slices.Clone(o.check.suspects), func(s judgedPod) bool { return s.pod.UID != pod.UID }))
+	i := slices.IndexFunc(o.check.suspects, func(s judgedPod) bool { return s.pod.UID == pod.UID })
+	if i < 0 {
+		return nil
+	}
+	return []report.Notice{{Code: report.NoticeCode(report.CodeMaybeStaleEnv), Message: o.check.suspects[i].why()}}
 }
 
 // Hold returns what would keep the pod from being removed, however healthy its node, or nothing.
@@ -53,7 +57,7 @@ type Pace struct {
 func PaceOf(ctx context.Context, client *cluster.Client, maxUnavailable config.Share, pod *cluster.Pod, choice pods.Choice, ofOwner, ofEntry int) (pace Pace, err error) {
 	var view ownerView
 	if pod.Owner.Kind == statefulSetKind {
-		view, err = readOwner(ctx, client, roll{Namespace: pod.Namespace, Owner: pod.Owner})
+		view, err = readOwner(ctx, client, roll{Namespace: pod.Namespace, Owner: pod.Owner}, nil)
 	}
 	pace.AtATime = ownerLimit(view.ordered, choice.Entry, maxUnavailable, ofOwner)
 	if sharesLimit(choice.Entry) {

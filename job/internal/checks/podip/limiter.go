@@ -32,7 +32,9 @@ type limiter struct {
 	roll  roll
 	// staleOn counts, by node, the stale pods that could be evicted. hasFix is set if the owner and the ledger allow that for one.
 	staleOn map[string]int
-	hasFix  bool
+	// sought are the addresses to look for in its template.
+	sought address.Set
+	hasFix bool
 	// peers share its limit: itself, and the other ReplicaSets of its Deployment.
 	peers []*limiter
 	// isCounted is set if some eviction depends on its pods, and matched if its entry has one of them in the run's list.

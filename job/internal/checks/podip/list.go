@@ -24,6 +24,8 @@ type listing struct {
 	texts  podTexts
 	// choices lacks the pods that POD_SELECTOR alone selects.
 	choices map[types.UID]pods.Choice
+	// checked has the pods with [checkedAnnotation].
+	checked map[types.UID]string
 	// otherSelectionInUse is set if other runs may rely on the records of pods that this one does not list.
 	otherSelectionInUse bool
 
@@ -32,7 +34,7 @@ type listing struct {
 
 func newListing() *listing {
 	return &listing{
-		liveOn: map[string][]*cluster.Pod{}, texts: newPodTexts(),
+		liveOn: map[string][]*cluster.Pod{}, texts: newPodTexts(), checked: map[types.UID]string{},
 		choices: map[types.UID]pods.Choice{}, evidence: map[*cluster.Pod]pods.Evidence{},
 	}
 }
@@ -40,6 +42,9 @@ func newListing() *listing {
 func (c *podCheck) listPods(ctx context.Context) (err error) {
 	c.warnings, err = c.selection.List(ctx, c.client, func(pod *corev1.Pod, choice pods.Choice) {
 		c.listed.add(cluster.ProjectPod(pod), choice)
+		if checked, found := pod.Annotations[checkedAnnotation]; found {
+			c.listed.checked[pod.UID] = checked
+		}
 	})
 	if err == nil {
 		c.watchAddresses()
@@ -62,7 +67,7 @@ func (l *listing) add(pod *cluster.Pod, choice pods.Choice) {
 	if pod.Live() {
 		l.liveOn[pod.Node] = append(l.liveOn[pod.Node], pod)
 	}
-	if choice.Entry != nil || choice.MissingPolicy != "" {
+	if choice.Entry != nil || choice.MissingPolicy != "" || choice.PeerRemedy != "" {
 		l.choices[pod.UID] = choice
 	}
 }

@@ -251,8 +251,8 @@ func (h *timeline) somethingHappens() {
 	)()
 }
 
-// wantEveryStalePodNamed lets the cluster calm down, and returns how many pods are left with a warning.
-func (h *timeline) wantEveryStalePodNamed() (warned int) {
+// wantEveryStalePodNamed lets the cluster calm down, and returns how many pods are left in doubt.
+func (h *timeline) wantEveryStalePodNamed() (doubted int) {
 	var last check.Plan
 	for range 1 + len(h.seats) {
 		h.catchUp()
@@ -265,26 +265,26 @@ func (h *timeline) wantEveryStalePodNamed() (warned int) {
 	needsPerson := map[string]bool{}
 	for _, f := range last.Findings {
 		owner, _, _ := strings.Cut(f.Name, "-")
-		needsPerson[owner] = f.Reason == report.ReasonStillStale
+		if f.Code != report.CodeMaybeStaleEnv {
+			needsPerson[owner] = f.Reason == report.ReasonStillStale
+		}
 	}
 	for _, s := range h.seats {
 		if s.pod == nil {
 			h.fail("evictions do not end")
 		}
 		name := string(s.pod.uid)
-		hasWarning := slices.ContainsFunc(last.Warnings, func(n report.Notice) bool {
-			return n.Code == report.NoticeMaybeStaleEnv && strings.Contains(n.Message, "Pod default/"+name+" ")
-		})
+		inDoubt := slices.ContainsFunc(last.Findings, func(f report.Finding) bool { return f.Code == report.CodeMaybeStaleEnv && f.Name == name })
 		hasFinding := slices.ContainsFunc(last.Findings, func(f report.Finding) bool { return f.Name == name }) ||
 			slices.ContainsFunc(last.Fixes, func(f *check.Fix) bool { return f.Object.Name == name })
-		if s.isStale() && !hasWarning && (!hasFinding || !needsPerson[s.owner.Name]) {
+		if s.isStale() && !inDoubt && (!hasFinding || !needsPerson[s.owner.Name]) {
 			h.fail("%s is still stale; it has a finding: %v", name, hasFinding)
 		}
-		if hasWarning {
-			warned++
+		if inDoubt {
+			doubted++
 		}
 	}
-	return warned
+	return doubted
 }
 
 func onMovePolicy(t *testing.T) *policy.Set {
@@ -305,7 +305,7 @@ func TestRandomHistoriesEvictOnlyStalePodsWithinTheLimitAndMissNone(t *testing.T
 	t.Parallel()
 	const histories, events = 2000, 30
 	evictions := map[report.Code]int{}
-	warned := 0
+	doubted := 0
 	onMove := onMovePolicy(t)
 	for seed := range uint64(histories) {
 		h := &timeline{T: t, world: newWorld(seed), limit: 1 + int(seed%2), counts: ledger.Counts{}, stamps: ledger.Stamps{}, evictions: evictions}
@@ -318,11 +318,11 @@ func TestRandomHistoriesEvictOnlyStalePodsWithinTheLimitAndMissNone(t *testing.T
 		for range events {
 			h.somethingHappens()
 		}
-		warned += h.wantEveryStalePodNamed()
+		doubted += h.wantEveryStalePodNamed()
 	}
-	t.Logf("evictions: %v; pods left with a warning: %d", evictions, warned)
-	// Warning of everything and evicting nothing would pass all of the above.
-	if evictions[report.CodeStalePodEnv] < histories/2 || evictions[report.CodeRestartOnMove] == 0 || warned == 0 || warned > 2*histories {
-		t.Errorf("evictions: %v; pods left with a warning: %d", evictions, warned)
+	t.Logf("evictions: %v; pods left in doubt: %d", evictions, doubted)
+	// Doubting everything and evicting nothing would pass all of the above.
+	if evictions[report.CodeStalePodEnv] < histories/2 || evictions[report.CodeRestartOnMove] == 0 || doubted == 0 || doubted > 2*histories {
+		t.Errorf("evictions: %v; pods left in doubt: %d", evictions, doubted)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/nodemend/nodemend/job/internal/address"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 )
 
@@ -61,6 +62,13 @@ func (v ownerView) minReady() time.Duration {
 	return v.workload.minReady
 }
 
+func (v ownerView) addresses() templateAddresses {
+	if v.workload == nil {
+		return nil
+	}
+	return v.workload.addresses
+}
+
 // surelyWanted is wanted, if that is new enough to free a slot.
 func (v ownerView) surelyWanted() *int {
 	if v.outdated || v.statusLags {
@@ -69,8 +77,8 @@ func (v ownerView) surelyWanted() *int {
 	return v.wanted
 }
 
-// readOwner returns a view without pods.
-func readOwner(ctx context.Context, client *cluster.Client, r roll) (ownerView, error) {
+// readOwner returns a view without pods. It looks for the sought addresses in the template.
+func readOwner(ctx context.Context, client *cluster.Client, r roll, sought address.Set) (ownerView, error) {
 	if !isWorkload(r.Owner) {
 		return ownerView{}, nil
 	}
@@ -87,5 +95,5 @@ func readOwner(ctx context.Context, client *cluster.Client, r roll) (ownerView, 
 	}
 	ordered := isStatefulSet && object.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
 	lags := r.isDaemonSet() && object.statusLags()
-	return ownerView{workload: object.workload(r.Owner.Kind), wanted: object.wanted(r.Owner.Kind), statusLags: lags, ordered: ordered}, nil
+	return ownerView{workload: object.workload(r.Owner.Kind, sought), wanted: object.wanted(r.Owner.Kind), statusLags: lags, ordered: ordered}, nil
 }

@@ -2,7 +2,6 @@ package podip
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
@@ -14,7 +13,7 @@ func (c *podCheck) Plan() check.Plan {
 	examined := c.examined // so that Examined does not keep the pods in memory
 	p := check.Plan{
 		Waiting:  c.waitingFor,
-		Warnings: slices.Concat(c.warnings, suspectWarnings(c.suspects)),
+		Warnings: c.warnings,
 		Scanned:  report.Scanned{Pods: c.scanned},
 		Partial:  c.selection.IsPartial(),
 		Basis:    c.selection.Digest(),
@@ -26,10 +25,16 @@ func (c *podCheck) Plan() check.Plan {
 		finding := check.About(stale.pod.Ref(), report.CheckPodIP, stale.Code, stale.pod.Node, stale.fault())
 		finding.Workload = firstCopy(workloads, stale.pod.Workload())
 		if verdict, held := c.holdReason(stale); held {
+			if verdict.Reason == report.ReasonTemplateHoldsAddress { // the template is what a person must mend
+				finding.Message, verdict.Detail = verdict.Detail, finding.Message
+			}
 			p.Hold(verdict, finding)
 			continue
 		}
 		p.Fixes = append(p.Fixes, newEviction(c.limiters[stale.pod.Owner.UID], &c.stale[i], finding))
+	}
+	for _, suspect := range c.suspects {
+		p.Findings = append(p.Findings, suspect.doubt())
 	}
 	for _, l := range c.sortedLimiters() {
 		late := l.lateSlot()
@@ -59,6 +64,9 @@ func (c *podCheck) holdReason(stale judgedPod) (check.Verdict, bool) {
 	}
 	if l.view.unread {
 		return check.Deferred(report.ReasonWaiting, "more owners have stale pods than one run reads, and it is not the turn of this one"), true
+	}
+	if verdict, held := c.templateHold(stale, l.view.addresses()); held {
+		return verdict, true
 	}
 	return l.view.revisionHold(stale.pod)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodemend/nodemend/job/internal/address"
 	"github.com/nodemend/nodemend/job/internal/parallel"
 )
 
@@ -96,7 +97,7 @@ func (c *podCheck) readOwners(ctx context.Context, owners []*limiter) (map[*limi
 	views := make([]ownerView, len(owners))
 	failures := make([]error, len(owners))
 	parallel.Each(min(c.options.BatchSize, readsAtOnce), owners, func(i int, l *limiter) {
-		views[i], failures[i] = c.readInTurn(ctx, l.roll)
+		views[i], failures[i] = c.readInTurn(ctx, l.roll, l.sought)
 	})
 	byOwner := make(map[*limiter]ownerView, len(owners))
 	for i, l := range owners {
@@ -105,14 +106,14 @@ func (c *podCheck) readOwners(ctx context.Context, owners []*limiter) (map[*limi
 	return byOwner, cmp.Or(failures...)
 }
 
-func (c *podCheck) readInTurn(ctx context.Context, r roll) (ownerView, error) {
+func (c *podCheck) readInTurn(ctx context.Context, r roll, sought address.Set) (ownerView, error) {
 	if !isWorkload(r.Owner) {
 		return ownerView{}, nil
 	}
 	if !c.allowance.takeRead(r.Owner.UID) {
 		return c.allowance.recall(r.Owner.UID), nil
 	}
-	view, err := readOwner(ctx, c.client, r)
+	view, err := readOwner(ctx, c.client, r, sought)
 	if err != nil {
 		return c.allowance.recall(r.Owner.UID), err
 	}

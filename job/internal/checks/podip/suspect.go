@@ -1,7 +1,9 @@
 package podip
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/nodemend/nodemend/job/internal/address"
 	"github.com/nodemend/nodemend/job/internal/check"
@@ -9,44 +11,53 @@ import (
 	"github.com/nodemend/nodemend/report"
 )
 
-// maxSuspectWarnings keeps the summary short after a whole cluster has rebooted onto new addresses.
-const maxSuspectWarnings = 20
+// checkedAnnotation holds the addresses that a person has seen in a pod which was in doubt.
+const checkedAnnotation = "nodemend.io/checked-addresses"
 
-// suspectWarnings name the pods in doubt. Without proof they are kept.
-func suspectWarnings(suspects []judgedPod) (warnings []report.Notice) {
-	named := min(len(suspects), maxSuspectWarnings)
-	for _, s := range suspects[:named] {
-		message := fmt.Sprintf("Pod %s/%s was kept, but %s; %s; %s", s.pod.Namespace, s.pod.Name, s.why(), s.howToCheck(), s.whatToDo())
-		warnings = append(warnings, report.Notice{Code: report.NoticeMaybeStaleEnv, Message: message})
+// isChecked lapses when the node loses one of those addresses.
+func (s judgedPod) isChecked(annotation string) bool {
+	for checked := range strings.SplitSeq(annotation, ",") {
+		if !address.Of(s.node).Has(address.Parse(checked)) {
+			return false
+		}
 	}
-	if more := len(suspects) - named; more > 0 {
-		message := fmt.Sprintf("%d more pods may hold an old address; nodemend plan --nodes NAME names those of one node", more)
-		warnings = append(warnings, report.Notice{Code: report.NoticeMaybeStaleEnv, Message: message})
-	}
-	return warnings
+	return true
+}
+
+// doubt is the finding on a pod that is kept for lack of proof.
+func (s judgedPod) doubt() report.Finding {
+	finding := check.About(s.pod.Ref(), report.CheckPodIP, report.CodeMaybeStaleEnv, s.pod.Node, s.why())
+	finding.Workload = s.pod.Workload()
+	hint := fmt.Sprintf("%s; if not, %s; if so, %s", s.howToCheck(), cmp.Or(s.choice.PeerRemedy, s.howToRecreate()), s.howToDismiss())
+	return check.Manual(report.ReasonReportOnly, hint).On(finding)
 }
 
 func (s judgedPod) why() string {
 	container := s.Reader.Container
 	if len(s.Lost) == 0 {
-		return fmt.Sprintf("the ledger has lost the addresses that node %s had when its container %s started", s.node.Name, container)
+		return fmt.Sprintf("the ledger has lost the addresses that node %s had when container %s started", s.node.Name, container)
 	}
-	return fmt.Sprintf("its container %s may have taken %s, which node %s no longer has", container, s.Lost.Join(" or "), s.node.Name)
+	return fmt.Sprintf("container %s may have taken %s, which node %s no longer has", container, s.Lost.Join(" or "), s.node.Name)
 }
 
 func (s judgedPod) howToCheck() string {
-	reader := s.Reader
-	if reader.Init {
-		return "check that the init container used " + address.Of(s.node).String() +
-			text.Command(", as with: kubectl -n %s logs %s -c %s", s.pod.Namespace, s.pod.Name, reader.Container)
+	current := address.Of(s.node).Firsts().String()
+	if s.Reader.Init {
+		return "check that the init container used " + current +
+			text.Command(", as with: kubectl -n %s logs %s -c %s", s.pod.Namespace, s.pod.Name, s.Reader.Container)
 	}
-	return "check that it has " + address.Of(s.node).String() +
-		text.Command(" with: kubectl -n %s exec %s -c %s -- env", s.pod.Namespace, s.pod.Name, reader.Container)
+	return "check that it has " + current +
+		text.Command(" with: kubectl -n %s exec %s -c %s -- env", s.pod.Namespace, s.pod.Name, s.Reader.Container)
 }
 
-func (s judgedPod) whatToDo() string {
+func (s judgedPod) howToRecreate() string {
 	if s.pod.Mirror {
-		return "if not, or to end this warning, " + check.RestartStaticPod
+		return check.RestartStaticPod
 	}
-	return text.Command("if not, or to end this warning, select it with restart: on-move, or recreate it: kubectl -n %s delete pod %s", s.pod.Namespace, s.pod.Name)
+	return text.Command("recreate it: kubectl -n %s delete pod %s", s.pod.Namespace, s.pod.Name)
+}
+
+func (s judgedPod) howToDismiss() string {
+	annotation := checkedAnnotation + "=" + address.Of(s.node).Firsts().Join(",")
+	return text.Command("dismiss this: kubectl -n %s annotate --overwrite pod %s %s", s.pod.Namespace, s.pod.Name, annotation)
 }

@@ -8,10 +8,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodemend/nodemend/job/internal/address"
 )
 
 // ownerObject holds the fields of all three kinds of owner. What it leaves out, such as
-// most annotations and environments, can take up a megabyte and is never decoded.
+// most annotations, can take up a megabyte and is never decoded.
 type ownerObject struct {
 	Metadata struct {
 		UID               types.UID    `json:"uid"`
@@ -62,10 +64,23 @@ type templateSpec struct {
 			Required []struct{} `json:"requiredDuringSchedulingIgnoredDuringExecution"`
 		} `json:"podAntiAffinity"`
 	} `json:"affinity"`
-	Containers []struct {
-		Ports []templatePort `json:"ports"`
-	} `json:"containers"`
-	Volumes []templateVolume `json:"volumes"`
+	Containers     []templateContainer `json:"containers"`
+	InitContainers []templateContainer `json:"initContainers"`
+	HostAliases    []corev1.HostAlias  `json:"hostAliases"`
+	Volumes        []templateVolume    `json:"volumes"`
+}
+
+type templateContainer struct {
+	Name    string             `json:"name"`
+	Command []string           `json:"command"`
+	Args    []string           `json:"args"`
+	Env     []templateVariable `json:"env"`
+	Ports   []templatePort     `json:"ports"`
+}
+
+type templateVariable struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
 }
 
 type templatePort struct {
@@ -83,17 +98,19 @@ type workload struct {
 	firstOrdinal int
 	minReady     time.Duration
 	revisions    revisions
+	addresses    templateAddresses
 	// template has only the fields that decide which nodes take a pod.
 	template corev1.PodSpec
 
 	deleting, claimsVolume, needsOwnNode bool
 }
 
-func (o *ownerObject) workload(kind string) *workload {
+func (o *ownerObject) workload(kind string, sought address.Set) *workload {
 	spec := &o.Spec.Template.Spec
 	w := &workload{
 		firstOrdinal: int(o.Spec.Ordinals.Start),
 		minReady:     time.Duration(o.Spec.MinReadySeconds) * time.Second,
+		addresses:    spec.addresses(sought),
 		revisions:    o.revisions(kind),
 		template:     corev1.PodSpec{NodeName: spec.NodeName, HostNetwork: spec.HostNetwork, Tolerations: spec.Tolerations, NodeSelector: spec.NodeSelector},
 		deleting:     o.Metadata.DeletionTimestamp != nil,

@@ -74,11 +74,11 @@ func TestOnMoveRecreatesOnceForEachMove(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newEnvScene(t, checktest.NodeAt("n1", addressA), pod)
-			s.Flags = append(s.Flags, workloads(s.Scene, onMove), "--checks=pod-ip") // so the run itself warns of the move
+			s.Flags = append(s.Flags, workloads(s.Scene, onMove), "--checks=pod-ip")
 			for _, next := range []string{addressB, addressA} {
 				s.wantKept()
 				s.move(next)
-				r := s.Run("--until-clean").WantNotice(report.NoticeNodeMoved, "n1", next, "nodemend trace n1")
+				r := s.Run("--until-clean").WantIncidents("n1 moved closed")
 				checktest.WantEqual(t, "counts", r.Counts, report.Counts{Found: 1, Fixed: 1})
 				checktest.WantEqual(t, "code", r.Findings[0].Code, report.CodeRestartOnMove)
 				checktest.WantEqual(t, "warnings of the next run", s.wantKept().Warnings, nil)
@@ -102,7 +102,7 @@ func TestOnMoveHealsAMoveThatAnEarlierRunSaw(t *testing.T) {
 	t.Parallel()
 	s := newEnvScene(t, checktest.NodeAt("n1", addressA), unlabelled("p", addressA))
 	s.move(addressB)
-	s.Run("--checks=node-metadata").WantNotice(report.NoticeNodeMoved, addressA)
+	s.Run("--checks=node-metadata").WantIncidents("n1 moved open")
 	s.Run(workloads(s.Scene, onMove), "--until-clean").Want(report.StatusRepaired, "p restart-on-move fixed")
 	s.Run(workloads(s.Scene, strings.Replace(onMove, "agent", "renamed", 1))).Want(report.StatusClean)
 }

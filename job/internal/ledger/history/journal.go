@@ -70,6 +70,19 @@ func (j *Journal) Add(node string, events ...Event) {
 	}
 }
 
+// AddAt is [Journal.Add] for an event that came after the pass began. The journal's clock moves on to that time.
+func (j *Journal) AddAt(at time.Time, node string, event Event) {
+	if j == nil {
+		return
+	}
+	j.mu.Lock()
+	if at.After(j.clock.Now) {
+		j.clock.Now = at
+	}
+	j.mu.Unlock()
+	j.Add(node, event)
+}
+
 // unchangedSince is where the history of a known node starts if it has none: no record changes between two runs.
 func (j *Journal) unchangedSince(node string) seconds {
 	stamp, previous := secondsOf(j.clock.Stamp()), secondsOf(j.clock.Previous)
