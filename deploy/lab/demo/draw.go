@@ -17,11 +17,11 @@ import (
 
 const (
 	pictureColumns = 120
-	pictureTitle   = "kubectl nodemend explain lists what is covered, and kubectl nodemend plan shows what a run would mend"
+	pictureRun     = "kubectl nodemend run -o text --log-level warn"
+	pictureTitle   = "A node moves. One run opens an incident and says what is left, and the next one closes it"
 )
 
-// draw saves a picture of explain on the healthy cluster, and of a plan on the broken one.
-// nodemend is installed, so both commands need no flags.
+// draw saves a picture of one incident, from its opening to its closing. nodemend is installed, so no command needs a flag for that.
 func (d demo) draw(ctx context.Context, file string) error {
 	if err := d.install(ctx); err != nil {
 		return err
@@ -30,18 +30,19 @@ func (d demo) draw(ctx context.Context, file string) error {
 		return err
 	}
 	terminal := &picture.Terminal{Columns: pictureColumns}
-	if err := d.show(ctx, terminal, "kubectl nodemend explain"); err != nil {
+	if err := d.cluster.SetAddresses(ctx, movedNode.Name, newAddress); err != nil {
+		return err
+	}
+	terminal.Comment(movedNode.Name + " has a new address. The next run opens an incident, and heals the pods that you have selected.")
+	if err := d.show(ctx, terminal, pictureRun); err != nil {
 		return err
 	}
 	if err := d.pasteEntry(ctx); err != nil {
 		return err
 	}
-	if err := breakCluster(ctx, d.cluster); err != nil {
-		return err
-	}
 	terminal.Blank()
-	terminal.Comment(fmt.Sprintf("That entry goes into the policy. Later %s moves, and %s and %s are rebuilt.", movedNode.Name, gpuNode.Name, storageNode.Name))
-	if err := d.show(ctx, terminal, "kubectl nodemend plan"); err != nil {
+	terminal.Comment("The hint's line goes into the policy. The next run heals the rest, and closes the incident.")
+	if err := d.show(ctx, terminal, pictureRun); err != nil {
 		return err
 	}
 	fmt.Println("\nWriting", file)

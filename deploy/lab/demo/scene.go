@@ -41,6 +41,9 @@ var (
 	daemons          = []lab.Owner{selectedDaemon, unselectedDaemon}
 )
 
+// theMove is how nodemend tells of it.
+var theMove = movedNode.Name + " moved from " + oldAddress + " to " + newAddress
+
 func podName(daemon lab.Owner, node string) string { return daemon.Name + "-" + node }
 
 // buildHealthyCluster returns the path of a policy that the cluster meets.

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/nodemend/nodemend/deploy/lab"
 	"github.com/nodemend/nodemend/deploy/lab/internal/proc"
@@ -58,8 +59,24 @@ func (d demo) plan(ctx context.Context) error {
 }
 
 func (d demo) repair(ctx context.Context) error {
-	announce("2. The repair, which leaves alone the workload that nobody selected.", "run --output text")
-	return d.nodemend(ctx, os.Stdout, "run", "--output", "text")
+	announce("2. The repair. It closes two incidents, and leaves alone the workload that nobody selected.", "run --output text")
+	if err := d.wantToSay(ctx, "closed: "+storageNode.Name+" was rebuilt", "run", "--output", "text"); err != nil {
+		return err
+	}
+	announce("3. So the move is still open.", "status")
+	return d.wantToSay(ctx, "open: "+theMove+"; 1 of 2 healed, 1 needs you", "status")
+}
+
+// wantToSay runs nodemend, and fails unless what it prints has the text.
+func (d demo) wantToSay(ctx context.Context, text string, args ...string) error {
+	var output strings.Builder
+	if err := d.nodemend(ctx, io.MultiWriter(&output, os.Stdout), args...); err != nil {
+		return err
+	}
+	if !strings.Contains(output.String(), text) {
+		return fmt.Errorf("nodemend %s did not say %q", args[0], text)
+	}
+	return nil
 }
 
 // suggestedEntry finds the line for "workloads" in a hint.
@@ -81,15 +98,15 @@ func (d demo) selectWorkload(ctx context.Context) error {
 		return err
 	}
 
-	announce("3. The hint's line goes into the policy, and the next run heals that workload.\n\n$ cat >>policy.yaml <<'END'\n"+lines+"END", "run --output text")
-	if err := d.nodemend(ctx, os.Stdout, "run", "--output", "text"); err != nil {
+	announce("4. The hint's line goes into the policy. The next run heals that workload, and closes the incident.\n\n$ cat >>policy.yaml <<'END'\n"+lines+"END", "run --output text")
+	if err := d.wantToSay(ctx, "closed: "+theMove, "run", "--output", "text"); err != nil {
 		return err
 	}
 	return checkRepaired(ctx, d.cluster)
 }
 
 func (d demo) runClean(ctx context.Context) error {
-	announce("4. The next run finds nothing, and prints the line that a CronJob would log.", "run")
+	announce("5. The next run finds nothing, and prints the line that a CronJob would log.", "run")
 	_, err := d.expect(ctx, os.Stdout, report.StatusClean, report.Counts{}, "run")
 	return err
 }
