@@ -57,7 +57,7 @@ func (r *run) news(summary report.Summary) sink.News {
 	news := sink.News{Summary: summary, Paused: r.paused, FixTotals: r.fixTotals, NewRefusal: r.newRefusal, Holder: r.holder, Now: time.Now().UTC()}
 	if r.session != nil {
 		news.Now = r.session.Client.Now()
-		news.Skew = news.Now.Sub(time.Now()).Round(time.Millisecond)
+		news.Skew = time.Until(news.Now).Round(time.Millisecond)
 	}
 	if !r.knowsOpen {
 		return news

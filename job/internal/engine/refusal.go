@@ -25,18 +25,17 @@ func isRefusal(summary report.Summary) bool {
 // recordDespiteRefusal keeps moves and keys on record while a bad policy stops every fix. After a bad
 // setting it only leaves the note that status shows, since what to record would be a guess.
 // The run's errors and its exit code stay as they are, whatever happens here.
-func (r *run) recordDespiteRefusal() error {
+func (r *run) recordDespiteRefusal() {
 	if r.options.DryRun || r.session != nil || !isRefusal(r.summary.finish()) {
-		return nil
+		return
 	}
 	s, err := OpenSession(r.options.Target, NoPolicy)
 	if err != nil || r.options.BadInput != nil && !s.Client.IsServiceAccount {
-		return nil //nolint:nilerr // the run has its error already
+		return
 	}
 	if err := r.recordOnly(s); err != nil && !IsError[*ledger.HeldError](err) { // a holder records
 		r.options.Log.Warn("nothing was recorded", "error", err)
 	}
-	return nil
 }
 
 func (r *run) recordOnly(s *Session) error {

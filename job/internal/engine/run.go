@@ -31,7 +31,10 @@ func start(ctx context.Context, options Options, asJob bool) Result {
 		r := &run{options: options, until: until, summary: newSummary(options, started)}
 		r.guard(r.execute)
 		if asJob {
-			r.guard(r.recordDespiteRefusal)
+			r.guard(func() error {
+				r.recordDespiteRefusal()
+				return nil
+			})
 		}
 		r.guard(r.notify)
 		finished <- r.result()
