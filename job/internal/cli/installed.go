@@ -32,6 +32,8 @@ type installUse struct {
 	// placeOnly commands take no more than the namespace and the cluster's name. So the job's
 	// NODES cannot narrow them, and they work whatever state its settings and policy are in.
 	placeOnly bool
+	// tolerant commands go on with the place alone if the job's settings are bad, and without its policy if that is.
+	tolerant bool
 	// urgent commands go on even if --installed finds no CronJob.
 	urgent bool
 	// writes is set if it must not go on without the job's settings and policy.
@@ -56,7 +58,7 @@ var installUses = map[string]installUse{
 	"forget":   {writes: true, obeys: ledgerFlags, compares: comparePolicy},
 	"approve":  {writes: true, obeys: ledgerFlags},
 	"status":   {placeOnly: true},
-	"trace":    {byDefault: true, placeOnly: true},
+	"trace":    {byDefault: true, tolerant: true},
 	"history":  {byDefault: true, placeOnly: true},
 	"backup":   {byDefault: true, placeOnly: true},
 	"pause":    {placeOnly: true, urgent: true},
@@ -146,12 +148,9 @@ func (inv *invocation) takeInstalled(ctx context.Context, use installUse) {
 		inv.warnNotRead("the installed CronJob could not be read, so the settings are your own: %v", err)
 		inv.incomplete = true
 	case use.placeOnly:
-		theirs, _ := job.Load(inv.args, inv.program.checkNames()) // a bad value leaves the default
-		inv.input.Namespace = theirs.Namespace
-		inv.input.ClusterName = theirs.ClusterName
-		if slices.ContainsFunc(theirs.Guesses, func(guess config.Guess) bool { return guess.Flag == "namespace" }) {
-			inv.warnNotRead("the NAMESPACE of %s could not be read, so %s is used; --namespace names another", job.Name, theirs.Namespace)
-		}
+		inv.takePlace(job)
+	case use.tolerant:
+		inv.takeWhatIsGood(job, use, withPolicy)
 	default:
 		inv.takeSettings(job)
 		if withPolicy {
@@ -160,6 +159,32 @@ func (inv *invocation) takeInstalled(ctx context.Context, use installUse) {
 		if use.writes && !inv.settings().DryRun {
 			inv.refuseToGuess(job, use)
 		}
+	}
+}
+
+func (inv *invocation) takePlace(job installedJob) {
+	theirs, _ := job.Load(inv.args, inv.program.checkNames()) // a bad value leaves the default
+	inv.input.Namespace = theirs.Namespace
+	inv.input.ClusterName = theirs.ClusterName
+	if slices.ContainsFunc(theirs.Guesses, func(guess config.Guess) bool { return guess.Flag == "namespace" }) {
+		inv.warnNotRead("the NAMESPACE of %s could not be read, so %s is used; --namespace names another", job.Name, theirs.Namespace)
+	}
+}
+
+// takeWhatIsGood leaves the caller their own time limit, output and exit code.
+func (inv *invocation) takeWhatIsGood(job installedJob, use installUse, withPolicy bool) {
+	if _, err := job.Load(inv.args, inv.program.checkNames()); err != nil {
+		inv.takePlace(job)
+		inv.warnNotRead("the settings of %s are bad, so your own are used: %v", job.Name, err)
+		return
+	}
+	own := inv.input
+	inv.takeSettings(job)
+	inv.input.Timeout, inv.input.TimeoutSet = own.Timeout, own.TimeoutSet
+	inv.input.Output, inv.input.OutputSet = own.Output, own.OutputSet
+	inv.input.FailOnDrift = own.FailOnDrift
+	if withPolicy {
+		inv.takePolicy(job, use)
 	}
 }
 
@@ -208,7 +233,7 @@ func (inv *invocation) takePolicy(job installedJob, use installUse) {
 	switch err := job.policyErr; {
 	case err == nil:
 		inv.loadPolicy = func() (*policy.Set, error) { return job.policy, nil }
-	case engine.IsError[*policy.Error](err):
+	case engine.IsError[*policy.Error](err) && !use.tolerant:
 		inv.failPolicy(err)
 	case use.writes && !inv.settings().DryRun:
 		inv.failPolicy(fmt.Errorf("the installed policy could not be read, so nothing was done; --policy takes a copy: %w", err))

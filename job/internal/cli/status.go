@@ -22,12 +22,35 @@ import (
 
 var statusCommand = command{
 	name:    "status",
-	summary: "Show the last run, the open findings and the recent fixes.",
+	summary: "Show the open incidents, the last run and what is left.",
+	details: `With --fail-on-drift, it exits with 3 if an incident or a finding is open, or no run of the last hour has ended clean or repaired.`,
 	example: `nodemend status
-nodemend status -o json | jq .findings`,
+nodemend status --fail-on-drift -o json | jq .incidents`,
 	groups: []config.Group{config.GroupCluster},
-	flags:  []string{"output", "timeout"},
-	do:     withoutSummary(showStatus),
+	flags:  []string{"fail-on-drift", "output", "timeout"},
+	do:     failingOnDrift(func(s config.Loaded) time.Duration { return s.Timeout }, showStatus),
+}
+
+const (
+	// vouchesFor is how long a good run speaks for the cluster.
+	vouchesFor = time.Hour
+	// statusRows bounds each list of the text. The JSON has them whole.
+	statusRows = 10
+)
+
+// failingOnDrift adapts a command that prints no summary, and reports whether something is left.
+func failingOnDrift(limit func(config.Loaded) time.Duration, do func(context.Context, *invocation) (left bool, err error)) action {
+	return func(ctx context.Context, inv *invocation) int {
+		var left bool
+		exitCode := withoutSummaryWithin(limit, func(ctx context.Context, inv *invocation) (err error) {
+			left, err = do(ctx, inv)
+			return err
+		})(ctx, inv)
+		if exitCode == ExitOK && left && inv.settings().FailOnDrift {
+			return ExitDrift
+		}
+		return exitCode
+	}
 }
 
 // status is what the status command prints.
@@ -39,13 +62,14 @@ type status struct {
 	Server    string `json:"server"`
 	Namespace string `json:"namespace"`
 	// LastRun is null if no run is on record.
-	LastRun     *ledger.LastRun  `json:"lastRun"`
-	Holder      string           `json:"leaseHolder,omitempty"`
-	PausedUntil time.Time        `json:"pausedUntil,omitzero"`
-	PausedNodes []pausedNodes    `json:"pausedNodes,omitempty"`
-	Workloads   []track.Workload `json:"workloads"`
-	Findings    []report.Finding `json:"findings"`
-	Fixes       []ledger.Fix     `json:"recentFixes"`
+	LastRun     *ledger.LastRun   `json:"lastRun"`
+	Holder      string            `json:"leaseHolder,omitempty"`
+	PausedUntil time.Time         `json:"pausedUntil,omitzero"`
+	PausedNodes []pausedNodes     `json:"pausedNodes,omitempty"`
+	Incidents   []report.Incident `json:"incidents"`
+	Workloads   []track.Workload  `json:"workloads"`
+	Findings    []report.Finding  `json:"findings"`
+	Fixes       []ledger.Fix      `json:"recentFixes"`
 }
 
 // pausedNodes is a pause of some nodes.
@@ -66,18 +90,19 @@ func (p pausedNodes) String() string {
 	return words
 }
 
-func showStatus(ctx context.Context, inv *invocation) error {
+func showStatus(ctx context.Context, inv *invocation) (left bool, err error) {
 	s, err := engine.OpenSession(inv.target(), engine.NoPolicy) // it shows what runs did, whatever the policy is now
 	if err != nil {
-		return err
+		return false, err
 	}
 	if err := s.ReadLedger(ctx); err != nil {
-		return err
+		return false, err
 	}
 	pause, pauseErr := ledger.ReadPause(ctx, s.Client)
 	current := status{
 		Kind: "nodemend.status", Cluster: inv.settings().ClusterName, Context: s.Client.Context, Server: s.Client.Server, Namespace: s.Client.Namespace,
 		LastRun: s.Notes.Latest(), Holder: s.Holder, PausedUntil: pause.Until,
+		Incidents: append([]report.Incident{}, s.Incidents().StillOpen()...),
 		Workloads: append([]track.Workload{}, track.Workloads(s.Ledger, s.Findings.All())...),
 		Findings:  append([]report.Finding{}, s.Findings.All()...),
 		Fixes:     append([]ledger.Fix{}, s.Notes.Fixes...),
@@ -94,12 +119,27 @@ func showStatus(ctx context.Context, inv *invocation) error {
 	} else {
 		printErr = current.writeText(inv.stdout, s.Client.Now())
 	}
-	return errors.Join(s.Ledger.Damage(), pauseErr, printErr)
+	return current.isAnythingLeft(s.Client.Now()), errors.Join(s.Ledger.Damage(), pauseErr, printErr)
+}
+
+func (s status) isAnythingLeft(now time.Time) bool {
+	last := s.LastRun
+	if last == nil || now.Sub(last.At) > vouchesFor {
+		return true
+	}
+	wasGood := last.Status == report.StatusClean || last.Status == report.StatusRepaired
+	return !wasGood || len(s.Incidents) > 0 || len(s.Findings) > 0
 }
 
 func (s status) writeText(w io.Writer, now time.Time) error {
 	table := newTable(w)
 	ago := func(t time.Time) string { return duration.HumanDuration(max(0, now.Sub(t))) + " ago" }
+
+	table.row(fmt.Sprintf("Open incidents: %d", len(s.Incidents)))
+	for _, line := range report.DescribeIncidents(s.Incidents, s.Findings) {
+		table.row("  " + line)
+	}
+	table.row()
 
 	where := fmt.Sprintf("context %s, server %s, namespace %s", s.Context, s.Server, s.Namespace)
 	if s.Cluster != "" {
@@ -115,7 +155,7 @@ func (s status) writeText(w io.Writer, now time.Time) error {
 		}
 	}
 	if s.Holder != "" {
-		table.row("A run is in progress: " + s.Holder)
+		table.row("A run is at work: " + s.Holder + ". This page follows it from pass to pass.")
 	}
 	if !s.PausedUntil.IsZero() {
 		table.row("Fixes are paused until " + s.PausedUntil.UTC().Format(time.RFC3339))
@@ -127,27 +167,59 @@ func (s status) writeText(w io.Writer, now time.Time) error {
 		table.row()
 		table.row(fmt.Sprintf("Workloads that are not healed: %d", len(s.Workloads)))
 	}
-	for _, workload := range s.Workloads {
-		table.row("  " + workload.Namespace + "/" + workload.String())
-	}
+	writeSome(table, s.Workloads, func(workload track.Workload) { table.row("  " + workload.Namespace + "/" + workload.String()) })
 
 	table.row()
 	table.row(fmt.Sprintf("Open findings: %d", len(s.Findings)))
 	var hints []string
-	for _, f := range s.Findings {
+	writeSome(table, byUrgency(s.Findings), func(f report.Finding) {
 		table.row("  "+text.Object(f), string(f.Code), fmt.Sprintf("%s (%s)", f.Outcome, f.Reason), ago(f.Since), f.Message)
 		if hint := fmt.Sprintf("  %s: %s", f.Reason, f.Hint); f.Hint != "" && !slices.Contains(hints, hint) {
 			hints = append(hints, hint)
 		}
-	}
+	})
 	for _, hint := range hints {
 		table.row(hint)
 	}
 
 	table.row()
 	table.row(fmt.Sprintf("Recent fixes: %d", len(s.Fixes)))
-	for _, f := range slices.Backward(s.Fixes) {
-		table.row("  "+text.Object(f.Finding), string(f.Code), ago(f.At), f.Message)
-	}
+	newestFirst := slices.Clone(s.Fixes)
+	slices.Reverse(newestFirst)
+	writeSome(table, newestFirst, func(f ledger.Fix) { table.row("  "+text.Object(f.Finding), string(f.Code), ago(f.At), f.Message) })
 	return table.Flush()
+}
+
+func writeSome[T any](table textTable, items []T, write func(T)) {
+	for _, item := range items[:min(len(items), statusRows)] {
+		write(item)
+	}
+	if more := len(items) - statusRows; more > 0 {
+		table.row(fmt.Sprintf("  and %d more, which -o json lists", more))
+	}
+}
+
+// byUrgency puts one finding of each sort before the second of any, so that a
+// hundred alike hide no other. Among equals, those that need a person come first.
+func byUrgency(findings []report.Finding) []report.Finding {
+	type sort struct {
+		code   report.Code
+		reason report.Reason
+	}
+	seen := map[sort]int{}
+	var rounds [][]report.Finding
+	for _, needsPerson := range []bool{true, false} {
+		for _, f := range findings {
+			if needsPerson != (f.Outcome == report.OutcomeManual || f.Outcome == report.OutcomeFailed) {
+				continue
+			}
+			round := seen[sort{f.Code, f.Reason}]
+			seen[sort{f.Code, f.Reason}]++
+			if round == len(rounds) {
+				rounds = append(rounds, nil)
+			}
+			rounds[round] = append(rounds[round], f)
+		}
+	}
+	return slices.Concat(rounds...)
 }

@@ -6,7 +6,11 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"time"
+
+	"github.com/nodemend/nodemend/job/internal/pods"
+	"github.com/nodemend/nodemend/report"
 
 	"github.com/nodemend/nodemend/job/internal/cli/trace"
 	"github.com/nodemend/nodemend/job/internal/config"
@@ -23,15 +27,18 @@ const (
 
 var traceCommand = command{
 	name:     "trace",
-	operands: exactlyOne("ADDRESS|NODE"),
-	summary:  "Find the objects that hold an address, or one a node has lost.",
-	details: `It lists every kind with your own rights, except Secrets and Events, and changes nothing.
+	operands: operands{usage: "[ADDRESS|CIDR|NODE...]", max: unlimited},
+	summary:  "Find what holds an address, and who would mend it.",
+	details: `A node stands for the addresses that it has lost. Alone, it searches for those of the open incidents.
+It lists every kind with your own rights, except Secrets and Events, and changes nothing.
+The settings and the policy decide which pods nodemend would heal, and do not narrow the search.
 It exits with 1 if a kind could not be listed, and names that kind. For this command, the default of --timeout is 10m.`,
-	example: `nodemend trace 10.0.0.11
-nodemend trace worker-2 -o json | jq .holders`,
+	example: `nodemend trace
+nodemend trace 10.0.0.0/24
+nodemend trace 10.0.0.11 worker-2 --fail-on-drift -o json | jq .holders`,
 	groups: []config.Group{config.GroupCluster},
-	flags:  []string{"output", "timeout"},
-	do:     withoutSummaryWithin(timeForTrace, runTrace),
+	flags:  []string{"policy", "checks", "nodes", "node-selector", "pod-selector", "fail-on-drift", "output", "timeout"},
+	do:     doTrace,
 }
 
 func timeForTrace(settings config.Loaded) time.Duration {
@@ -41,39 +48,87 @@ func timeForTrace(settings config.Loaded) time.Duration {
 	return traceTimeout
 }
 
-func runTrace(ctx context.Context, inv *invocation) error {
-	operand, err := trace.ParseOperand(inv.operands[0])
-	if err != nil {
-		return err
+// doTrace moves the warnings about the install into the result, since they qualify nothing but its fates.
+func doTrace(ctx context.Context, inv *invocation) int {
+	var notes []string
+	var others []report.Notice
+	for _, warning := range inv.input.Warnings {
+		if warning.Code == report.NoticeNotRead {
+			notes = append(notes, inv.mask(warning.Message))
+		} else {
+			others = append(others, warning)
+		}
 	}
-	s, err := engine.OpenSession(inv.target(), engine.NoPolicy)
-	if err != nil {
-		return err
+	inv.input.Warnings = others
+	run := func(ctx context.Context, inv *invocation) (bool, error) { return runTrace(ctx, inv, notes) }
+	return failingOnDrift(timeForTrace, run)(ctx, inv)
+}
+
+func runTrace(ctx context.Context, inv *invocation, notes []string) (left bool, err error) {
+	operands := make([]trace.Operand, len(inv.operands))
+	for i, given := range inv.operands {
+		if operands[i], err = trace.ParseOperand(given); err != nil {
+			return false, err
+		}
 	}
-	wanted, err := operand.Addresses(ctx, s, inv.log)
+	s, err := engine.OpenSession(inv.target(), inv.loadPolicy)
 	if err != nil {
-		return err
+		return false, err
+	}
+	ledgerErr := s.ReadLedger(ctx)
+	if ledgerErr != nil {
+		notes = append(notes, "what the runs have found is not known: "+inv.mask(ledgerErr.Error()))
+	}
+	handle := s.NewHandle(inv.nodeFilter())
+	target, err := trace.Resolver{Session: s, Handle: handle, LedgerErr: ledgerErr, Log: inv.log}.Target(ctx, operands)
+	if err != nil {
+		return false, err
+	}
+	if target.IsEmpty() {
+		return false, sayNothingToTrace(inv, s)
 	}
 
+	settings := inv.settings()
+	selection := pods.NewSelection(settings.PodSelector, s.Policy, handle.Stamps, s.Client.Now())
 	progress := newProgressLine(inv.streams.log.out)
-	result, err := trace.Search(ctx, s.Client, wanted, progress.show)
+	result, err := trace.Search(ctx, s.Client, target, selection, progress.show)
 	progress.clear()
 	if err != nil {
-		return err
+		return false, err
 	}
-	result.Node = operand.Node
+	result.Notes = notes
+	trace.Judge{
+		Scope: handle.Scope, HealsPods: slices.Contains(settings.Checks, report.CheckPodIP), DryRun: settings.DryRun,
+		Open: s.Findings.All(), Lost: target.Lost,
+	}.Decide(ctx, result.Holders)
 
 	write := result.WriteText
 	if inv.outputForPeople() == config.OutputJSON {
 		write = result.WriteJSON
 	}
 	if err := write(inv.stdout); err != nil {
-		return err
+		return false, err
 	}
 	if !result.Complete {
-		return errors.New("the search is incomplete, so other objects may hold the address")
+		return false, errors.New("the search is incomplete, so other objects may hold the address")
 	}
-	return nil
+	return result.IsAnythingLeft(), nil
+}
+
+func sayNothingToTrace(inv *invocation, s *engine.Session) error {
+	why := "No incident is open, so there is nothing to search for."
+	switch {
+	case s.NeverRan():
+		why = "No incident is open: " + neverRanIn(s.Client.Namespace) + "."
+	case len(s.Incidents().StillOpen()) > 0:
+		why = "No open incident has lost an address, so there is nothing to search for."
+	}
+	if inv.outputForPeople() != config.OutputJSON {
+		return inv.say("%s", why)
+	}
+	result := trace.NewResult(trace.Target{})
+	result.Notes = []string{why}
+	return result.WriteJSON(inv.stdout)
 }
 
 // progressLine redraws one line of a terminal. Elsewhere it writes nothing.

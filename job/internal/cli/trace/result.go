@@ -1,16 +1,23 @@
 package trace
 
 import (
+	"net/netip"
+	"slices"
+
 	"github.com/nodemend/nodemend/job/internal/address"
+	"github.com/nodemend/nodemend/job/internal/cluster"
+	"github.com/nodemend/nodemend/job/internal/pods"
 	"github.com/nodemend/nodemend/report"
 )
 
 // Result is what a search found, and what it could not look at. Its JSON is the command's output.
 type Result struct {
 	Kind string `json:"kind"`
-	// Node is set if the addresses are those that it has lost.
-	Node      string      `json:"node,omitempty"`
-	Addresses address.Set `json:"addresses"`
+	// Node is set if the addresses are those that it alone has lost. Nodes are all whose lost addresses are among them.
+	Node      string         `json:"node,omitempty"`
+	Nodes     []string       `json:"nodes,omitempty"`
+	Addresses address.Set    `json:"addresses"`
+	Ranges    []netip.Prefix `json:"ranges,omitempty"`
 	// Complete is whether NotSearched is empty.
 	Complete    bool     `json:"complete"`
 	Searched    Counts   `json:"searched"`
@@ -18,6 +25,21 @@ type Result struct {
 	NotSearched []Gap    `json:"notSearched"`
 	// Skipped are the resources that are never requested.
 	Skipped []string `json:"skipped"`
+	// Notes qualify the fates.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// NewResult is that of a search that has found nothing yet.
+func NewResult(target Target) Result {
+	return Result{
+		Kind: "nodemend.trace", Node: target.node, Nodes: target.Nodes, Addresses: append(address.Set{}, target.Addresses...), Ranges: target.Ranges,
+		Complete: true, Holders: []Holder{}, NotSearched: []Gap{}, Skipped: []string{},
+	}
+}
+
+// IsAnythingLeft reports whether some holder has yet to change.
+func (r Result) IsAnythingLeft() bool {
+	return slices.ContainsFunc(r.Holders, func(h Holder) bool { return h.Fate != Harmless })
 }
 
 // Counts are the kinds that were listed to their end, and the objects that were seen.
@@ -34,6 +56,17 @@ type Holder struct {
 	Namespace  string          `json:"namespace,omitempty"`
 	Name       string          `json:"name"`
 	Fields     []address.Field `json:"fields"`
+	// Node and Workload are those of a pod, as in a finding.
+	Node     string        `json:"node,omitempty"`
+	Workload string        `json:"workload,omitempty"`
+	Fate     Fate          `json:"fate"`
+	Reason   report.Reason `json:"reason,omitempty"`
+
+	// pod and choice are set for a pod, and the rest for any other object.
+	pod           *cluster.Pod
+	choice        pods.Choice
+	labels        map[string]string
+	hasController bool
 }
 
 // Gap is a resource that could not be listed to its end, or an API whose resources are not known.

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/nodemend/nodemend/job/internal/pods"
+
 	"github.com/nodemend/nodemend/job/internal/address"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/ledger"
@@ -32,9 +34,10 @@ type Progress struct {
 }
 
 type search struct {
-	client *cluster.Client
-	wanted address.Wanted
-	show   func(Progress)
+	client    *cluster.Client
+	wanted    address.Wanted
+	selection *pods.Selection
+	show      func(Progress)
 
 	mu       sync.Mutex
 	progress Progress
@@ -43,13 +46,12 @@ type search struct {
 
 // Search lists every kind, and calls show, never twice at once, after each object and each kind.
 // It fails only if the server names no API groups. Whatever else goes wrong is a gap in the result.
-func Search(ctx context.Context, client *cluster.Client, wanted address.Set, show func(Progress)) (Result, error) {
+func Search(ctx context.Context, client *cluster.Client, target Target, selection *pods.Selection, show func(Progress)) (Result, error) {
 	resources, broken, err := client.Listable(ctx)
 	if err != nil {
 		return Result{}, err
 	}
-	s := &search{client: client, wanted: wanted.Index(), show: show}
-	s.result = Result{Kind: "nodemend.trace", Addresses: wanted, Holders: []Holder{}, NotSearched: []Gap{}, Skipped: []string{}}
+	s := &search{client: client, wanted: target.wanted(), selection: selection, show: show, result: NewResult(target)}
 	for _, api := range broken {
 		s.result.NotSearched = append(s.result.NotSearched, newGap(ctx, api.APIVersion, api.Err))
 	}
@@ -78,7 +80,7 @@ func isSkipped(resource cluster.Resource) bool {
 func (s *search) searchKind(ctx context.Context, resource cluster.Resource) {
 	var decodeErr error
 	listErr := s.client.ListRaw(ctx, resource, func(text *json.RawMessage) {
-		holder, err := findInObject(resource, *text, s.wanted)
+		holder, err := s.findInObject(resource, *text)
 		decodeErr = cmp.Or(decodeErr, err)
 		s.update(func() {
 			s.progress.Done.Objects++

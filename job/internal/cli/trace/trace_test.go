@@ -59,7 +59,8 @@ func TestEachHolderIsNamedAndNoSecretIsRequested(t *testing.T) {
 
 	out := s.Command("trace", oldAddress, "--namespace=not-installed")
 	found, closing, _ := strings.Cut(out.Stdout, "\n\n")
-	checktest.WantEqual(t, "the holders", found+out.Stderr, `agentnodes.trace.example n1
+	checktest.WantEqual(t, "the holders", found+out.Stderr, `Needs a person: 4 objects
+agentnodes.trace.example n1
   10.7.0.1  .spec.addresses[0].ip
   10.7.0.1  .spec.peers["10.7.0.1"], in the key
 configmaps kube-public/cluster-info
@@ -75,7 +76,7 @@ services default/ingress
 
 	s.WantText(s.Command("trace", "[fd00:7::0001]", "-o", "json").Stdout, `{"kind":"nodemend.trace","addresses":["fd00:7::1"],"complete":true,`,
 		`"holders":[{"apiVersion":"trace.example/v2","kind":"AgentNode","resource":"agentnodes.trace.example","name":"n1",`+
-			`"fields":[{"path":".spec.addresses[1].ip","addresses":["fd00:7::1"]}]}],"notSearched":[],`)
+			`"fields":[{"path":".spec.addresses[1].ip","addresses":["fd00:7::1"]}],"fate":"needs-person"}],"notSearched":[],`)
 }
 
 func TestANodeStandsForTheAddressesThatItLost(t *testing.T) {
@@ -105,6 +106,50 @@ func TestANodeStandsForTheAddressesThatItLost(t *testing.T) {
 	s.DeleteNode("n1")
 	checktest.WantEqual(t, "holders", holders(traceJSON(s, job.ExitOK, "n1")), []string{"Node n2", "Pod p"})
 	s.WantText(s.Command("trace", "n1").Stderr, "another node has this address", "n2")
+}
+
+func fates(result trace.Result) (lines []string) {
+	for _, holder := range result.Holders {
+		lines = append(lines, strings.TrimSpace(fmt.Sprint(holder.Name, " ", holder.Fate, " ", holder.Reason)))
+	}
+	return lines
+}
+
+func TestARehearsalForetellsTheIncident(t *testing.T) {
+	t.Parallel()
+	agent := lab.DaemonSet("agent")
+	s := newScene(t, checktest.NodeAt("n1", oldAddress), checktest.NodeAt("n2", "10.7.0.2"),
+		lab.Pod{Name: "agent-1", Node: "n1", IPs: []string{oldAddress}, Owner: agent},
+		lab.Pod{Name: "agent-2", Node: "n2", IPs: []string{"10.7.0.2"}, Owner: agent},
+		lab.Pod{Name: "bare", Node: "n1", IPs: []string{oldAddress}},
+		lab.Pod{Name: "other", Node: "n2", IPs: []string{"10.7.0.2"}, Owner: lab.DaemonSet("other"), Unlabelled: true},
+		lab.Pod{Name: "web", Node: "n2", IPs: []string{"10.244.0.5"}, PodNetwork: true})
+	wantExit := func(code int, args ...string) string {
+		t.Helper()
+		out := s.Command(append(args, "--fail-on-drift")...)
+		checktest.WantEqual(t, fmt.Sprint("the exit code of ", args, out.Stdout, out.Stderr), out.Exit, code)
+		return out.Stdout
+	}
+	wantExit(job.ExitDrift, "status")
+	s.Run()
+	wantExit(job.ExitOK, "status")
+	s.WantText(wantExit(job.ExitOK, "trace"), "No incident is open")
+	wantExit(job.ExitOK, "trace", "10.9.0.0/24", "10.9.1.1")
+
+	checktest.WantEqual(t, "fates", fates(traceJSON(s, job.ExitOK, "10.7.0.0/24")), []string{
+		"n1 follows", "n2 follows", "agent-1 healed", "agent-2 healed", "bare needs-person no-owner", "other needs-person not-selected", "web follows",
+	})
+	s.WantText(wantExit(job.ExitDrift, "trace", oldAddress, "10.7.0.2"), "nodemend would heal: 2 objects\nDaemonSet/agent in default: 2 pods on n1 and n2\n")
+	s.WantText(strings.Join(fates(traceJSON(s, job.ExitOK, "10.7.0.2", "--nodes=n1")), ","), "agent-2 needs-person out-of-scope")
+
+	s.Must(s.Cluster.SetAddresses(s.Context(), "n1", "10.8.0.1"))
+	s.Command("pause")
+	s.Run()
+	result := traceJSON(s, job.ExitOK)
+	checktest.WantEqual(t, "the search", fmt.Sprint(result.Nodes, " ", result.Addresses), "[n1] "+oldAddress)
+	checktest.WantEqual(t, "fates", fates(result), []string{"agent-1 healed", "bare needs-person no-owner"})
+	s.WantText(wantExit(job.ExitDrift, "status"), "Open incidents: 1\n  open: n1 moved from 10.7.0.1 to 10.8.0.1; 0 of 2 healed, 1 needs you\n")
+	s.WantText(wantExit(job.ExitDrift, "status", "-o", "json"), `"incidents":[{"node":"n1","kind":"moved","state":"open"`)
 }
 
 func TestOurOwnObjectsAreLeftOutInAnyNamespace(t *testing.T) {
@@ -216,13 +261,15 @@ func TestAnOperandIsAnAddressOrANode(t *testing.T) {
 	for text, want := range map[string]string{
 		"10.0.0.1": "10.0.0.1", "010.0.0.001": "10.0.0.1", "::ffff:10.0.0.1": "10.0.0.1", "[FD00::01]": "fd00::1", "fe80::1%eth0": "fe80::1",
 		"worker-1": "node worker-1", "node/worker-1": "node worker-1", "node/10.0.0.1": "node 10.0.0.1", "12": "node 12",
-		"": "bad", "10.0.0.256": "bad", "10.0.0": "bad", "10.0.0.1:6443": "bad", "10.0.0.0/24": "bad", "[fd00::1]:80": "bad", "worker-*": "bad",
+		"": "bad", "10.0.0.256": "bad", "10.0.0": "bad", "10.0.0.1:6443": "bad", "10.0.0.9/24": "10.0.0.0/24", "fd00::/64": "fd00::/64", "10.0.0.0/33": "bad", "[fd00::1]:80": "bad", "worker-*": "bad",
 	} {
 		operand, err := trace.ParseOperand(text)
 		got := operand.Address.String()
 		switch {
 		case err != nil:
 			got = "bad"
+		case operand.Range.IsValid():
+			got = operand.Range.String()
 		case operand.Node != "":
 			got = "node " + operand.Node
 		}

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"path"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"unicode"
@@ -38,19 +38,28 @@ func (r Result) WriteText(w io.Writer) error {
 		row(fmt.Sprintf("Node %s has lost %s.", r.Node, r.Addresses))
 		row()
 	}
-	for _, holder := range r.Holders {
-		row(holder.Resource + " " + path.Join(holder.Namespace, holder.Name))
-		for _, field := range holder.Fields {
-			row("  "+field.Addresses.String(), field.Place())
+	for _, heading := range headings {
+		groups := groupsOf(r.Holders, heading.fate)
+		if len(groups) == 0 {
+			continue
 		}
-	}
-	if len(r.Holders) > 0 {
+		row(heading.text + ": " + text.Count(len(slices.Concat(groups...)), "object"))
+		for _, g := range groups {
+			g.write(row)
+		}
 		row()
 	}
-	row(fmt.Sprintf("Found %s in %s. Searched %s of %s.", r.Addresses, text.Count(len(r.Holders), "object"),
+	sought := r.Addresses.Texts()
+	for _, prefix := range r.Ranges {
+		sought = append(sought, prefix.String())
+	}
+	row(fmt.Sprintf("Found %s in %s. Searched %s of %s.", text.Some(sought, 2*named), text.Count(len(r.Holders), "object"),
 		text.Count(r.Searched.Objects, "object"), text.Count(r.Searched.Kinds, "kind")))
 	if len(r.Skipped) > 0 {
 		row("Never searched: " + strings.Join(r.Skipped, ", ") + ".")
+	}
+	for _, note := range r.Notes {
+		row("Note: " + note)
 	}
 	if !r.Complete {
 		row()
