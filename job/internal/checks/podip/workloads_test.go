@@ -74,7 +74,7 @@ func TestOnMoveRecreatesOnceForEachMove(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newEnvScene(t, checktest.NodeAt("n1", addressA), pod)
-			s.Flags = append(s.Flags, workloads(s.Scene, onMove), "--checks=pod-ip")
+			s.Flags = append(s.Flags, workloads(s.Scene, onMove))
 			for _, next := range []string{addressB, addressA} {
 				s.wantKept()
 				s.move(next)
