@@ -34,11 +34,39 @@ subjects:
 {{- if not (hasKey $roles.checks $check) }}
 {{- fail (printf "checks: %s is not a check; write one of %s" $check (keys $roles.checks | sortAlpha | join ", ")) }}
 {{- end }}
-{{- /* The role of pod-ip allows all that node-address does. */}}
-{{- $covered := and (eq $check "node-address") (index $.Values.checks "pod-ip") }}
-{{- if and $on (not $covered) }}
-{{- $rules := include "nodemend.rules" (list $.Values (get $roles.checks $check)) }}
-{{- include "nodemend.clusterRole" (list $ $check $rules) }}
+{{- if $on }}
+{{- $name := $check }}
+{{- $role := get $roles.checks $check }}
+{{- /* Beside the role of pod-ip, node-address lacks only what its search lists. */}}
+{{- if and (eq $check "node-address") (index $.Values.checks "pod-ip") }}
+{{- $name = "search" }}
+{{- $role = $roles.search }}
+{{- end }}
+{{- include "nodemend.clusterRole" (list $ $name (include "nodemend.rules" (list $.Values $role))) }}
+{{- range $namespace, $rules := $role.elsewhere }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: nodemend-{{ $name }}-in-{{ $namespace }}
+  namespace: {{ $namespace }}
+rules:
+  {{- toYaml $rules | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: nodemend-{{ $name }}-in-{{ $namespace }}
+  namespace: {{ $namespace }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: nodemend-{{ $name }}-in-{{ $namespace }}
+subjects:
+  - kind: ServiceAccount
+    name: nodemend
+    namespace: {{ $.Release.Namespace | quote }}
+{{- end }}
 {{- end }}
 {{- end }}
 

@@ -33,6 +33,7 @@ var parts = []part{
 	{name: "trace", run: (*bench).trace, seeded: true},
 	{name: "offline", run: (*bench).offline, seeded: true},
 	{name: "drift", run: (*bench).drift, seeded: true},
+	{name: "incident", run: (*bench).incident, seeded: true},
 	{name: "worst", run: (*bench).worst, seeded: true},
 	{name: "namespaces", run: (*bench).namespaces},
 	{name: "tenants", run: (*bench).tenants},
@@ -56,7 +57,7 @@ func main() {
 	flag.IntVar(&b.nodes, "nodes", 500, "nodes to seed, each with two pods")
 	flag.IntVar(&b.rounds, "rounds", 5, "clean runs of each contender")
 	flag.StringVar(&b.binary, "binary", "bin/nodemend", "the nodemend to measure")
-	names := flag.String("parts", "heal,servers,namespaces,tenants,routes,clean,trace,offline,drift,worst", "the parts to run")
+	names := flag.String("parts", "heal,servers,namespaces,tenants,routes,clean,trace,offline,drift,worst,incident", "the parts to run")
 	stay := flag.Bool("stay", false, "then repeat for each line of standard input, which may name other parts")
 	flag.Parse()
 	if err := b.run(*names, *stay); err != nil {

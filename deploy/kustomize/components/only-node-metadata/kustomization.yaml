@@ -1,4 +1,4 @@
-# Turns pod-ip and node-address off, and leaves out their role.
+# Turns pod-ip and node-address off, and leaves out their roles.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:
@@ -12,6 +12,12 @@ patches:
       apiVersion: rbac.authorization.k8s.io/v1
       kind: ClusterRoleBinding
       metadata: {name: nodemend-pod-ip}
+  - target: {group: rbac.authorization.k8s.io, name: nodemend-search.*}
+    patch: |-
+      $patch: delete
+      apiVersion: rbac.authorization.k8s.io/v1
+      kind: Role
+      metadata: {name: every-search-role-and-binding}
 # Empties a place in NODEMEND_CHECKS, so that the other names keep theirs.
 # A replacement can only copy, so it copies what stands before "CronJob" in "CronJob".
 replacements:

@@ -3,6 +3,7 @@
 package install_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
@@ -22,12 +23,17 @@ import (
 )
 
 // permission is one verb on one resource. name is the first that its rule is limited to, if any.
-type permission struct{ verb, group, resource, name string }
+// namespace is set if a Role outside nodemend's namespace allows it.
+type permission struct{ verb, group, resource, name, namespace string }
 
 // String spells it as doctor does.
 func (p permission) String() string {
 	resource, subresource, _ := strings.Cut(p.resource, "/")
-	return p.verb + " " + path.Join(strings.TrimSuffix(resource+"."+p.group, "."), subresource)
+	text := p.verb + " " + path.Join(strings.TrimSuffix(resource+"."+p.group, "."), subresource)
+	if p.namespace != "" {
+		text += " in namespace " + p.namespace
+	}
+	return text
 }
 
 func (p permission) allowed(t *testing.T) bool {
@@ -35,7 +41,7 @@ func (p permission) allowed(t *testing.T) bool {
 	resource, subresource, _ := strings.Cut(p.resource, "/")
 	review, err := cluster.Admin.AuthorizationV1().SubjectAccessReviews().Create(t.Context(), &authorizationv1.SubjectAccessReview{
 		Spec: authorizationv1.SubjectAccessReviewSpec{User: lab.Account, ResourceAttributes: &authorizationv1.ResourceAttributes{
-			Verb: p.verb, Group: p.group, Resource: resource, Subresource: subresource, Name: p.name, Namespace: lab.Namespace,
+			Verb: p.verb, Group: p.group, Resource: resource, Subresource: subresource, Name: p.name, Namespace: cmp.Or(p.namespace, lab.Namespace),
 		}},
 	}, metav1.CreateOptions{})
 	must(t, err)
@@ -49,7 +55,7 @@ func (p permission) await(t *testing.T, allowed bool) {
 
 func (p permission) usedBy(request lab.Request) bool {
 	return string(request.Verb) == p.verb && strings.TrimSuffix(request.Resource+"/"+request.Subresource, "/") == p.resource &&
-		request.Code != http.StatusForbidden
+		request.Code != http.StatusForbidden && (p.namespace == "" || strings.Contains(request.URI, "/namespaces/"+p.namespace+"/"))
 }
 
 // rulesOf returns a role's rules for editing, or nil for any other object.
@@ -63,14 +69,18 @@ func rulesOf(object runtime.Object) *[]rbacv1.PolicyRule {
 	return nil
 }
 
-// split returns a rule for each permission.
-func split(rules []rbacv1.PolicyRule) map[permission]rbacv1.PolicyRule {
+// split returns a rule for each permission of a role.
+func split(role runtime.Object) map[permission]rbacv1.PolicyRule {
+	namespace := role.(metav1.Object).GetNamespace()
+	if namespace == lab.Namespace {
+		namespace = ""
+	}
 	single := map[permission]rbacv1.PolicyRule{}
-	for _, rule := range rules {
+	for _, rule := range *rulesOf(role) {
 		for _, group := range rule.APIGroups {
 			for _, resource := range rule.Resources {
 				for _, verb := range rule.Verbs {
-					key, one := permission{verb: verb, group: group, resource: resource}, lab.Rule(group, resource, verb)
+					key, one := permission{verb: verb, group: group, resource: resource, namespace: namespace}, lab.Rule(group, resource, verb)
 					if one.ResourceNames = rule.ResourceNames; len(one.ResourceNames) > 0 {
 						key.name = one.ResourceNames[0]
 					}
@@ -85,8 +95,8 @@ func split(rules []rbacv1.PolicyRule) map[permission]rbacv1.PolicyRule {
 func (m manifests) permissions(t *testing.T) map[permission]bool {
 	all := map[permission]bool{}
 	for _, object := range m.objects(t) {
-		if rules := rulesOf(object); rules != nil {
-			for each := range split(*rules) {
+		if rulesOf(object) != nil {
+			for each := range split(object) {
 				all[each] = true
 			}
 		}
@@ -106,7 +116,7 @@ func (m manifests) rolesWithout(t *testing.T, taken permission) (with, without s
 		if rules == nil {
 			continue
 		}
-		single := split(*rules)
+		single := split(object)
 		if _, holds := single[taken]; !holds {
 			continue
 		}
@@ -185,6 +195,17 @@ func TestEveryPermissionIsUsedAndNoneIsMissing(t *testing.T) {
 				// It lists pods only to count those that a new taint would evict.
 				p.with(evictingPolicy(t)).run(t, 0)
 			}
+			// A move opens an incident, for which node-address searches.
+			must(t, cluster.Add(t.Context(), lab.Node{Name: "moving", Internal: []string{"10.9.0.1"}}))
+			recorder := p
+			if v.name == readOnly.name {
+				recorder = standard.kustomize(t).pod(t, "nodemend")
+				recorder.kubeconfig = cluster.AdminKubeconfig
+			}
+			recorder.run(t, 0)
+			must(t, cluster.SetAddresses(t.Context(), "moving", "10.9.0.2"))
+			p.run(t, 0)
+
 			requests, err := cluster.RequestsSince(t.Context(), mark)
 			must(t, err)
 			for each := range m.permissions(t) {

@@ -5,7 +5,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/glob"
+	"github.com/nodemend/nodemend/job/internal/text"
 )
 
 // knownKeys only improve a hint. The first match counts.
@@ -41,6 +43,21 @@ func adviceForKey(key string) string {
 		}
 	}
 	return "restart the agent that writes the key, as a workloads entry with restart: on-move does, or correct the key if a person set it"
+}
+
+func adviceForObject(object cluster.Ref) string {
+	switch {
+	case object.Resource == endpointSlices && object.Namespace == "default" && object.Name == "kubernetes":
+		return "the API servers write this: correct --advertise-address on the one that has moved, and restart it; " +
+			"if none has the address and it stays, restart them one at a time"
+	case object.Resource == endpointSlices:
+		return "correct the address there, or in the Endpoints or the program that it comes from"
+	case object.Resource == volumes:
+		return "a volume's source cannot be edited: set its reclaim policy to Retain, then create it again with the new address"
+	case object.Resource == configMaps:
+		return text.Command("correct it with: kubectl edit configmap -n %s %s", object.Namespace, object.Name) + "; only then restart the pods that read it"
+	}
+	return "correct the address there; if it is in the status, read the log of the load balancer's controller"
 }
 
 func adviceForStaticPod(pod *corev1.Pod) string {

@@ -9,6 +9,7 @@ import (
 	"github.com/nodemend/nodemend/job/internal/check"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/ledger"
+	"github.com/nodemend/nodemend/report"
 )
 
 // A node's pods are listed only while its record gives cause. The record changes only after
@@ -35,6 +36,8 @@ type record struct {
 	Move time.Time `json:"move,omitzero"`
 	// Containers are those that ran at a move and still do, with the addresses that they took.
 	Containers map[string]address.Set `json:"containers,omitempty"`
+	// Doubts are those that started either before the move or after it, with the addresses that they may have taken.
+	Doubts map[string]address.Set `json:"doubts,omitempty"`
 }
 
 // dueLooks starts a look at each node that gives cause.
@@ -65,7 +68,8 @@ func (c *addressCheck) dueLooks() (looks []*look) {
 			next.LookAgain = last.LookAgain
 		}
 		next.Containers = map[string]address.Set{}
-		looks = append(looks, &look{node: node, move: move, previous: c.Addresses.Previous(node), last: last, next: next})
+		next.Doubts = map[string]address.Set{}
+		looks = append(looks, &look{node: node, move: move, previous: c.Addresses.Previous(node), hasCause: hasCause, last: last, next: next})
 	}
 	return looks
 }
@@ -89,10 +93,16 @@ func choiceDigest(node *cluster.Node, selected string) string {
 	return ""
 }
 
-// Record stores what each look found.
+// Record stores what the search and each look found.
 func (c *addressCheck) Record() {
+	c.recordOddNodes()
+	c.search.record(c.found, c.nodesWithFindings())
+	withStaticHolder := map[string]bool{}
+	for _, f := range c.found {
+		withStaticHolder[f.Node] = withStaticHolder[f.Node] || f.Reason == report.ReasonStaticPod
+	}
 	for _, l := range c.looks {
-		l.next.Open = len(l.stale) > 0 || len(l.leftOvers) > 0
+		l.next.Open = len(l.stale) > 0 || withStaticHolder[l.node.Name]
 		if l.last.Open && !l.next.Open {
 			// A deleted mirror pod, for one, comes back as wrong as it was.
 			l.next.LookAgain = c.timeOfSecondLook()

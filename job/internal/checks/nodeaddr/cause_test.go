@@ -75,7 +75,9 @@ func TestAMoveThatOneRunMissesIsExaminedByTheNext(t *testing.T) {
 			s.move(newIP)
 			miss(s)
 			s.Must(s.StartKubelet(lab.Behaviour{}).RestartContainers(s.Context(), "crashed-1"))
-			s.wantOpen("proxy"+unselected, "tracer"+unselected).WantNotice(report.NoticeMaybeStaleEnv, "default/crashed-1")
+			s.wantOpen("proxy"+unselected, "tracer"+unselected, "crashed"+inDoubt)
+			s.deletePod("crashed-1")
+			s.wantOpen("proxy"+unselected, "tracer"+unselected)
 		})
 	}
 }

@@ -1,5 +1,6 @@
-// Package nodeaddr reports what still holds a node's old address and is not pod-ip's
-// to heal: pods that nothing selects, a Node's own keys, and static pods. It fixes nothing.
+// Package nodeaddr reports what still holds a node's old address and is not pod-ip's to heal: pods that
+// nothing selects, a Node's own keys, and the settings of workloads and other objects. It also reports
+// Nodes that are dead beside a successor, share an address, or have none. It fixes nothing.
 package nodeaddr
 
 import (
@@ -21,15 +22,20 @@ type Options struct {
 
 // Define returns the check under these options.
 func Define(options Options) check.Definition {
+	needs := cluster.Pods.In("").Allow(cluster.VerbList).And(cluster.Nodes.In("").Allow(cluster.VerbList))
+	for _, collection := range collections {
+		needs = needs.And(collection.Allow(cluster.VerbList))
+	}
 	return check.Definition{
 		Name:  report.CheckNodeAddress,
-		Needs: cluster.Pods.In("").Allow(cluster.VerbList).And(cluster.Nodes.In("").Allow(cluster.VerbList)),
+		Needs: needs,
 		New: func(handle check.Handle) check.Check {
 			pods.StampEntries(handle.Policy, handle.Stamps, handle.Client.Now())
 			c := &addressCheck{
 				Handle:    handle,
 				selection: pods.NewSelection(options.PodSelector, handle.Policy, handle.Stamps, handle.Client.Now()),
 				records:   ledger.Open[record](handle.Ledger, section),
+				odd:       ledger.Open[oddNode](handle.Ledger, oddSection),
 
 				oldAddressesIn: map[string]map[string]string{},
 			}
@@ -43,6 +49,7 @@ type addressCheck struct {
 	check.Handle
 	selection *pods.Selection
 	records   ledger.Table[record]
+	odd       ledger.Table[oddNode]
 
 	nodes cluster.NodeList
 	// oldAddressesIn holds, by node and name, what matters of the annotations that were too large to keep.
@@ -51,6 +58,12 @@ type addressCheck struct {
 	looks []*look
 	// suggested are the entries for the workloads that the looks found.
 	suggested pods.Suggestions
+
+	dismissed dismissals
+	search    *search
+	// found are the search's findings, and onNodes those about the Nodes' own keys.
+	found   []searchFinding
+	onNodes []report.Finding
 }
 
 func (c *addressCheck) Observe(ctx context.Context) (err error) {
@@ -58,42 +71,86 @@ func (c *addressCheck) Observe(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	for _, node := range c.nodes {
+		if !node.Skipped() {
+			move, _ := c.Addresses.Move(node.Name)
+			c.onNodes = append(c.onNodes, leftOverOnNode(c.withOldAddresses(node), move.Lost)...)
+		}
+	}
+	c.dismissed = dismissalsIn(c.nodes)
 	c.looks = c.dueLooks()
+	c.search = newSearch(c.Handle, c.nodes)
 	if err := c.listPods(ctx); err != nil {
 		return err
 	}
-	return c.dropNewAddresses(ctx)
+	if err := c.dropNewAddresses(ctx); err != nil {
+		return err
+	}
+	c.dropDismissedDoubts()
+	return c.finishSearch(ctx)
 }
 
-// Plan has only findings and warnings.
-func (c *addressCheck) Plan() check.Plan {
-	p := check.Plan{Warnings: sharedAddresses(c.nodes, c.Scope.Includes)}
-	for _, node := range c.nodes {
-		if c.Scope.Includes(node) && !node.Skipped() {
-			move, _ := c.Addresses.Move(node.Name)
-			p.Findings = append(p.Findings, leftOverOnNode(c.withOldAddresses(node), move.Lost)...)
-		}
+func (c *addressCheck) finishSearch(ctx context.Context) error {
+	rest := c.search.lookAtKnownHolders
+	if c.search.isFull {
+		rest = c.search.lookAtCollections
 	}
+	if err := rest(ctx); err != nil {
+		return err
+	}
+	c.found = c.search.findings(c.dismissed)
+	if c.search.isFull || !c.search.hasEmptied(c.nodesWithFindings()) {
+		return nil
+	}
+	if err := c.search.lookAtAllAgain(ctx); err != nil {
+		return err
+	}
+	c.found = c.search.findings(c.dismissed)
+	return nil
+}
 
-	var unsure []string
+// nodesWithFindings are those of whose lost addresses something is left.
+func (c *addressCheck) nodesWithFindings() map[string]bool {
+	open := map[string]bool{}
 	for _, l := range c.looks {
-		if c.Scope.Includes(l.node) {
-			p.Findings = append(p.Findings, l.leftOvers...)
-			unsure = append(unsure, l.unsure...)
+		open[l.node.Name] = len(l.stale) > 0
+	}
+	for _, f := range c.onNodes {
+		open[f.Node] = true
+	}
+	for _, f := range c.found {
+		for _, name := range f.Nodes {
+			open[name] = true
 		}
 	}
-	p.News = unsureWarning(unsure)
+	return open
+}
 
-	for _, w := range groupByWorkload(c.looks) {
-		finding := w.finding(c.suggested.For[w.ref])
+// Plan has only findings.
+func (c *addressCheck) Plan() check.Plan {
+	// A damaged shard hides the moves of its nodes.
+	p := check.Plan{Findings: c.nodeFindings(), Partial: c.Ledger.Damage() != nil || c.search.isBehind()}
+	add := func(f report.Finding) {
 		switch {
-		case slices.ContainsFunc(w.pods, func(s *stalePod) bool { return c.Scope.Includes(s.node) }):
-			p.Findings = append(p.Findings, finding)
-		case finding.Node == "":
-			p.Partial = true // the engine would close it, since it names no node that is out of scope
+		case slices.ContainsFunc(f.AllNodes(), c.Scope.IncludesName):
+			p.Findings = append(p.Findings, f)
+		case c.Scope.Covers(f):
+			p.Partial = true // or the engine would close it
 		}
 	}
-	// A damaged shard hides the moves of its nodes.
-	p.Partial = p.Partial || c.Ledger.Damage() != nil
+	for _, f := range c.onNodes {
+		add(f)
+	}
+	holders := map[cluster.Ref]bool{}
+	for _, f := range c.found {
+		add(f.Finding)
+		holders[f.ref] = true
+	}
+	for _, w := range groupByWorkload(c.looks, pods.Stale) {
+		add(w.staleFinding(c.suggested.For[w.ref], holders))
+	}
+	for _, w := range groupByWorkload(c.looks, pods.InDoubt) {
+		add(w.doubtFinding(holders, c.dismissed))
+	}
 	return p
 }

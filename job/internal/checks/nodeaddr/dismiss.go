@@ -1,6 +1,7 @@
 package nodeaddr
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -13,14 +14,14 @@ import (
 
 const dismissPrefix = "nodemend.io/dismiss-"
 
-// dismissal is a Node annotation that lets one key or static pod keep certain addresses. Each
+// dismissal is a Node annotation that lets one holder keep certain addresses. Each
 // holder has its own, so no command undoes another, and the next move's address is not covered.
 type dismissal struct {
 	key       string
 	addresses address.Set
 }
 
-// newDismissal takes the name of a key or a pod.
+// newDismissal takes the name of a key, an object or a code.
 func newDismissal(kind, name string, addresses address.Set) dismissal {
 	const room = 40 // of the 63 bytes that may follow the slash
 	short := path.Base(name)
@@ -29,11 +30,46 @@ func newDismissal(kind, name string, addresses address.Set) dismissal {
 }
 
 func (d dismissal) isOn(node *cluster.Node) bool {
-	return address.FindIn(node.Annotations[d.key], d.addresses).SameAs(d.addresses)
+	value, found := node.Annotations[d.key]
+	return found && len(address.FindWanted(value, d.addresses.Index())) == len(d.addresses)
+}
+
+// dismissals are those of findings that are not about one Node. Each counts on a node
+// of its finding, or on any Node if one of those is gone.
+type dismissals struct {
+	nodes cluster.NodeList
+	byKey map[string]cluster.NodeList
+}
+
+func dismissalsIn(nodes cluster.NodeList) dismissals {
+	all := dismissals{nodes: nodes, byKey: map[string]cluster.NodeList{}}
+	for _, node := range nodes {
+		for key := range node.Annotations {
+			if strings.HasPrefix(key, dismissPrefix) {
+				all.byKey[key] = append(all.byKey[key], node)
+			}
+		}
+	}
+	return all
+}
+
+func (all dismissals) cover(d dismissal, concerned []string) bool {
+	oneIsGone := slices.ContainsFunc(concerned, func(name string) bool { return all.nodes.Find(name) == nil })
+	return slices.ContainsFunc(all.byKey[d.key], func(node *cluster.Node) bool {
+		return (oneIsGone || slices.Contains(concerned, node.Name)) && d.isOn(node)
+	})
+}
+
+func (all dismissals) hint(d dismissal, concerned []string) string {
+	node := all.nodes.Find(concerned[0])
+	if node == nil && len(all.nodes) == 0 {
+		return "it can be dismissed once a Node has registered"
+	}
+	return dismissHint(cmp.Or(node, all.nodes[0]), d)
 }
 
 func dismissHint(node *cluster.Node, dismissals ...dismissal) string {
-	words := []string{text.Command("if the address is meant to stay, dismiss this with: kubectl annotate node %s --overwrite", node.Name)}
+	words := []string{text.Command("if it is meant to stay so, dismiss this with: kubectl annotate node %s --overwrite", node.Name)}
 	for _, d := range dismissals {
 		words = append(words, text.ShellWord(d.key+"="+d.addresses.Join(",")))
 	}

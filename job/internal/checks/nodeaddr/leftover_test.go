@@ -9,7 +9,6 @@ import (
 
 	"github.com/nodemend/nodemend/deploy/lab"
 	"github.com/nodemend/nodemend/job/internal/testing/checktest"
-	"github.com/nodemend/nodemend/report"
 )
 
 const (
@@ -122,22 +121,4 @@ func TestADismissalCoversOneHolderAndOneAddress(t *testing.T) {
 	s.wantOpen(nodeLeftOver, etcdLeftOver)
 	s.annotate("nodemend.io/skip", "true")
 	s.wantClean()
-}
-
-func TestTwoNodesWithOneAddressGetAWarning(t *testing.T) {
-	t.Parallel()
-	sharedWarnings := func(result checktest.Result) int { return strings.Count(result.Stdout, `"address-shared"`) }
-	dead := lab.Node{Name: "dead", Internal: []string{oldIP}, Ready: corev1.ConditionUnknown}
-	s := newScene(t, dead, checktest.NodeAt("n1", oldIP), checktest.NodeAt("n2", newIP))
-	s.wantClean().WantNotice(report.NoticeAddressShared, "dead and n1", oldIP)
-	checktest.WantEqual(t, "warnings out of scope", sharedWarnings(s.wantClean("--nodes=n2")), 0)
-	s.DeleteNode("dead")
-	checktest.WantEqual(t, "warnings once it is deleted", sharedWarnings(s.wantClean()), 0)
-
-	var many []string
-	for i := range 30 {
-		many = append(many, fmt.Sprint("10.0.1.", i))
-	}
-	s.Add(checktest.NodeAt("a", many...), checktest.NodeAt("b", many...))
-	checktest.WantEqual(t, "warnings for many", sharedWarnings(s.wantClean().WantNotice(report.NoticeAddressShared, "30 InternalIPs")), 11)
 }

@@ -15,7 +15,7 @@ import (
 // that, so a few such lists cost far less than one of a large cluster's pods.
 const maxListsByNode = 5
 
-// listPods shows each look the live pods of its node.
+// listPods shows each look the live pods of its node, and the search all that it lists.
 func (c *addressCheck) listPods(ctx context.Context) error {
 	byNode := map[string]*look{}
 	for _, l := range c.looks {
@@ -25,14 +25,19 @@ func (c *addressCheck) listPods(ctx context.Context) error {
 	candidates := pods.Candidates{}
 	visit := func(pod *corev1.Pod) {
 		l := byNode[pod.Spec.NodeName]
-		if l == nil || c.isOwn(pod) {
+		if l == nil {
+			c.search.seePod(pod, nil)
+			return
+		}
+		c.search.seePod(pod, l.move.Lost)
+		if isOwn(c.Client, pod) {
 			return
 		}
 		choice := c.selection.Of(pod)
 		l.see(pod, choice.Selected || choice.MissingPolicy != "", seen, candidates)
 	}
 	for _, filter := range c.filters() {
-		if err := c.Client.ListPodsWithCommands(ctx, filter, visit); err != nil {
+		if err := c.Client.ListPodsWithSettings(ctx, "", filter, visit); err != nil {
 			return err
 		}
 	}
@@ -41,23 +46,27 @@ func (c *addressCheck) listPods(ctx context.Context) error {
 }
 
 func (c *addressCheck) filters() (filters []cluster.Filter) {
-	anyMoved := slices.ContainsFunc(c.looks, func(l *look) bool { return len(l.move.Lost) > 0 })
+	needsAll := slices.ContainsFunc(c.looks, func(l *look) bool {
+		return len(l.move.Lost) > 0 && (l.hasCause || len(l.last.Containers) > 0 || len(l.last.Doubts) > 0)
+	})
 	switch {
+	case c.search.isFull:
+		return []cluster.Filter{{}}
 	case len(c.looks) <= maxListsByNode:
 		for _, l := range c.looks {
 			filters = append(filters, cluster.Filter{Fields: fields.OneTermEqualSelector("spec.nodeName", l.node.Name).String()})
 		}
 		return filters
-	case anyMoved:
+	case needsAll:
 		return []cluster.Filter{{}}
 	}
-	// Without a move, only a hostNetwork pod's status can be wrong.
+	// Without a container to follow, only a hostNetwork pod's status can be wrong.
 	return []cluster.Filter{{Fields: cluster.HostNetworkOnly}}
 }
 
 // isOwn includes the pods of other runs, which end by themselves.
-func (c *addressCheck) isOwn(pod *corev1.Pod) bool {
-	return pod.UID == c.Client.OwnPod || pod.Labels["app.kubernetes.io/name"] == "nodemend"
+func isOwn(client *cluster.Client, pod *corev1.Pod) bool {
+	return pod.UID == client.OwnPod || pod.Labels["app.kubernetes.io/name"] == "nodemend"
 }
 
 // dropNewAddresses clears the pods that are ahead of the list of nodes, which is older than they are.
@@ -84,7 +93,7 @@ func (c *addressCheck) dropNewAddresses(ctx context.Context) error {
 				l.stale[i].verdict = s.judgeAgain(node)
 			}
 		}
-		l.stale = slices.DeleteFunc(l.stale, func(s stalePod) bool { return s.verdict.State != pods.Stale })
+		l.stale = slices.DeleteFunc(l.stale, func(s stalePod) bool { return s.verdict.State == pods.Right })
 	}
 	return nil
 }

@@ -1,10 +1,6 @@
 package nodeaddr
 
 import (
-	"fmt"
-	"path"
-	"slices"
-
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodemend/nodemend/job/internal/address"
@@ -12,8 +8,6 @@ import (
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/pods"
-	"github.com/nodemend/nodemend/job/internal/text"
-	"github.com/nodemend/nodemend/report"
 )
 
 // namesShown is how many pods or nodes a message names.
@@ -28,13 +22,13 @@ type look struct {
 	previous   address.Set
 	last, next record
 
-	stale     []stalePod
-	leftOvers []report.Finding
-	// unsure names the pods that restarted either before the move or after it.
-	unsure []string
+	// hasCause is set unless the node is looked at only because it is open.
+	hasCause bool
+
+	stale []stalePod
 }
 
-// stalePod is a stale pod that nothing selects. Every pod of a cluster can be one, so it holds nothing that its workload can.
+// stalePod is a pod that nothing selects, and that is stale or in doubt. Every pod of a cluster can be one, so it holds nothing that its workload can.
 type stalePod struct {
 	name     string
 	workload *workload
@@ -54,9 +48,6 @@ func (l *look) see(full *corev1.Pod, selected bool, seen workloads, candidates p
 	if pod.Skipped || l.node.Skipped() {
 		return
 	}
-	if pod.Mirror {
-		l.leftOvers = append(l.leftOvers, leftOverInStaticPod(full, l.node, l.move.Lost)...)
-	}
 	if selected {
 		return
 	}
@@ -65,13 +56,13 @@ func (l *look) see(full *corev1.Pod, selected bool, seen workloads, candidates p
 	candidates.Add(pod, full.Labels, verdict)
 	switch verdict.State {
 	case pods.Stale:
-		stale := stalePod{name: pod.Name, workload: seen.of(pod), node: l.node, verdict: verdict}
+		stale := stalePod{name: pod.Name, workload: seen.of(pod, full), node: l.node, verdict: verdict}
 		if len(verdict.Lost.Without(l.move.Lost)) > 0 {
 			stale.judgeAgain = func(later *cluster.Node) pods.Verdict { return pods.Judge(pod, later, evidence) }
 		}
 		l.stale = append(l.stale, stale)
 	case pods.InDoubt:
-		l.unsure = append(l.unsure, path.Join(pod.Namespace, pod.Name))
+		l.stale = append(l.stale, stalePod{name: pod.Name, workload: seen.of(pod, full), node: l.node, verdict: verdict})
 	}
 }
 
@@ -81,7 +72,7 @@ func Evidence(snapshot check.Handle, pod *cluster.Pod, node *cluster.Node) pods.
 	if !moved || len(pod.AddressReaders) == 0 {
 		return pods.Evidence{}
 	}
-	l := look{node: node, move: move, previous: snapshot.Addresses.Previous(node), next: record{Containers: map[string]address.Set{}}}
+	l := look{node: node, move: move, previous: snapshot.Addresses.Previous(node), next: record{Containers: map[string]address.Set{}, Doubts: map[string]address.Set{}}}
 	l.last, _ = ledger.Open[record](snapshot.Ledger, section).Get(node.Name)
 	return l.noteContainers(pod)
 }
@@ -91,8 +82,7 @@ func Evidence(snapshot check.Handle, pod *cluster.Pod, node *cluster.Node) pods.
 // The first look after a move notes the ids of the containers that were there. A restart gives
 // a container another id, so later looks need no clock to tell which are still the same.
 func (l *look) noteContainers(pod *cluster.Pod) pods.Evidence {
-	var lost address.Set
-	var unsure bool
+	var lost, doubted address.Set
 	isFirstLook := l.move.IsNew() || !l.move.At.Equal(l.last.Move)
 	wasThere := isFirstLook && !pod.Created.After(l.move.At)
 	for _, reader := range pod.AddressReaders {
@@ -102,13 +92,18 @@ func (l *look) noteContainers(pod *cluster.Pod) pods.Evidence {
 		// Not the pod's UID: a static pod's containers outlive its mirror.
 		id := check.Digest([]string{pod.Name, reader.Container, reader.ID})
 		took, known := l.last.Containers[id]
+		doubt := l.last.Doubts[id]
 		switch {
 		case known:
 		case wasThere && !reader.Restarted, wasThere && l.move.IsNew() && !l.move.Rebooted:
 			took = l.takenBeforeMove(pod, reader)
-		case wasThere && len(l.takenBeforeMove(pod, reader)) > 0:
+		case wasThere && (!l.move.IsNew() || reader.PodIP):
 			// A late look cannot date a restart. After a reboot hostIP is right, but podIP may be the old one.
-			unsure = unsure || !l.move.IsNew() || reader.PodIP
+			doubt = doubt.With(l.takenBeforeMove(pod, reader))
+		}
+		if doubt = doubt.Where(l.move.Lost.Has); len(doubt) > 0 {
+			l.next.Doubts[id] = doubt
+			doubted = doubted.With(doubt)
 		}
 		if !known && reader.PodIP && len(pod.IPs) > 0 && l.move.Lost.Has(pod.IPs[0]) {
 			// Whenever it started, it got the podIP that the status still has.
@@ -119,10 +114,13 @@ func (l *look) noteContainers(pod *cluster.Pod) pods.Evidence {
 		}
 		lost = lost.With(took.Where(l.move.Lost.Has))
 	}
-	if len(lost) == 0 && !unsure {
-		return pods.Evidence{}
+	switch {
+	case len(lost) > 0:
+		return pods.Evidence{Environment: &address.Environment{Lost: lost, Proven: true}}
+	case len(doubted) > 0:
+		return pods.Evidence{Environment: &address.Environment{Lost: doubted}}
 	}
-	return pods.Evidence{Environment: &address.Environment{Lost: lost, Proven: len(lost) > 0}}
+	return pods.Evidence{}
 }
 
 // takenBeforeMove returns the lost addresses of the families that the container reads.
@@ -135,15 +133,4 @@ func (l *look) takenBeforeMove(pod *cluster.Pod, reader cluster.AddressReader) a
 		return lost
 	}
 	return lost.Where(primary.HasFamilyOf)
-}
-
-func unsureWarning(names []string) []report.Notice {
-	if len(names) == 0 {
-		return nil
-	}
-	slices.Sort(names)
-	message := fmt.Sprintf("%s that nothing selects may have a moved node's old address in the environment, "+
-		"since it is not known whether the last restart came after the move: %s; delete a pod to be sure",
-		text.Count(len(names), "pod"), text.Some(names, namesShown))
-	return []report.Notice{{Code: report.NoticeMaybeStaleEnv, Message: message}}
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodemend/nodemend/deploy/lab"
 	"github.com/nodemend/nodemend/job/internal/testing/checktest"
@@ -16,6 +17,8 @@ const (
 	oldIP, newIP = "10.0.0.1", "10.0.0.2"
 
 	unselected   = " unselected-stale-pod manual report-only"
+	inDoubt      = " maybe-stale-env manual report-only"
+	leftOver     = " address-left-over manual report-only"
 	nodeLeftOver = "n1 address-left-over manual report-only"
 )
 
@@ -109,14 +112,17 @@ func (s scene) paste(findings []report.Finding) string {
 // dismiss does what the kubectl command at the end of the hint would.
 func (s scene) dismiss(finding report.Finding) {
 	s.Helper()
-	_, pairs, found := strings.Cut(finding.Hint, "kubectl annotate node n1 --overwrite ")
+	_, command, found := strings.Cut(finding.Hint, "kubectl annotate node ")
 	if !found {
 		s.Fatalf("no command in the hint %q", finding.Hint)
 	}
-	for pair := range strings.FieldsSeq(pairs) {
-		key, value, _ := strings.Cut(pair, "=")
-		s.annotate(key, value)
-	}
+	node, pairs, _ := strings.Cut(command, " --overwrite ")
+	s.EditNode(node, func(n *corev1.Node) {
+		for pair := range strings.FieldsSeq(pairs) {
+			key, value, _ := strings.Cut(pair, "=")
+			metav1.SetMetaDataAnnotation(&n.ObjectMeta, key, value)
+		}
+	})
 }
 
 // ownLists returns the field selectors of the lists of pods that have no label selector, as pod-ip's do.

@@ -125,7 +125,9 @@ func TestARebootOntoANewAddressRestartsEveryContainer(t *testing.T) {
 	reboot := lab.Reboot{Addresses: []string{newIP}, ClockOffset: -24 * time.Hour, OldPodIPInEnv: true}
 	s.Must(s.StartKubelet(lab.Behaviour{}).Reboot(s.Context(), "n1", reboot))
 
-	s.wantClean().WantNotice(report.NoticeMaybeStaleEnv, "1 pod", "default/host-1")
+	s.WantText(s.wantOpen("host" + inDoubt).Findings[0].Message, "1 pod", "host-1", oldIP)
+	s.dismiss(s.wantOpen("host" + inDoubt).Findings[0])
+	s.wantClean().WantIncidents("n1 moved closed")
 }
 
 func TestAPodThatAnotherRunsPolicySelectsIsNotReported(t *testing.T) {

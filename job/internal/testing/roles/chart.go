@@ -6,6 +6,7 @@ import "github.com/nodemend/nodemend/job/internal/cluster"
 type chartRoles struct {
 	Namespaced chartModes            `yaml:"namespaced"`
 	Events     chartModes            `yaml:"events"`
+	Search     chartModes            `yaml:"search"`
 	Checks     map[string]chartModes `yaml:"checks"`
 	// PodGateVerbs are allowed on whichever object POD_GATE names.
 	PodGateVerbs []cluster.Verb `yaml:"podGateVerbs,flow"`
@@ -17,12 +18,15 @@ type chartModes struct {
 	Always   []rule `yaml:"always"`
 	Evict    []rule `yaml:"evict,omitempty"`
 	Delete   []rule `yaml:"delete,omitempty"`
+	// Elsewhere has the rules of a Role in each of these namespaces.
+	Elsewhere map[string][]rule `yaml:"elsewhere,omitempty"`
 }
 
 func (all install) chartRoles() chartRoles {
 	chart := chartRoles{
 		Namespaced: all.namespaced.chartModes(),
 		Events:     all.events.chartModes(),
+		Search:     all.search.chartModes(),
 		Checks:     map[string]chartModes{},
 	}
 	for _, r := range all.checks {
@@ -35,5 +39,5 @@ func (all install) chartRoles() chartRoles {
 }
 
 func (r role) chartModes() chartModes {
-	return chartModes{ReadOnly: r.readOnly, Always: r.always, Evict: r.toEvict, Delete: r.toDelete}
+	return chartModes{ReadOnly: r.readOnly, Always: r.always, Evict: r.toEvict, Delete: r.toDelete, Elsewhere: r.elsewhere}
 }

@@ -26,13 +26,18 @@ func (all install) kustomizeFiles() map[string][]any {
 	installed := []any{serviceAccount}
 	optional := component{APIVersion: "kustomize.config.k8s.io/v1beta1", Kind: "Kustomization"}
 	for _, r := range all.clusterRoles() {
-		granted := clusterRole(r.name, r.evicting())
+		var documents []any
+		for _, granted := range append([]object{clusterRole(r.name, r.evicting())}, r.rolesElsewhere()...) {
+			if r.optional {
+				granted.Metadata.Annotations = map[string]string{localConfig: "true"}
+			}
+			documents = append(documents, withBinding(granted)...)
+		}
 		if !r.optional {
-			installed = append(installed, withBinding(granted)...)
+			installed = append(installed, documents...)
 			continue
 		}
-		granted.Metadata.Annotations = map[string]string{localConfig: "true"}
-		files[base+"optional/"+r.name+".yaml"] = withBinding(granted)
+		files[base+"optional/"+r.name+".yaml"] = documents
 		optional.Resources = append(optional.Resources, r.name+".yaml")
 	}
 	files[base+"rbac.yaml"] = append(installed, withBinding(namespacedRole(all.namespaced.evicting()))...)
@@ -56,6 +61,9 @@ func checkComponent(r role) component {
 	granted := clusterRole(r.name, nil)
 	c := newComponent()
 	c.Patches = []patch{jsonPatch(granted, unmark), jsonPatch(binding(granted), unmark)}
+	for _, other := range r.rolesElsewhere() {
+		c.Patches = append(c.Patches, jsonPatch(other, unmark), jsonPatch(binding(other), unmark))
+	}
 	c.Replacements = []replacement{{
 		Source: source{Kind: granted.Kind, Name: granted.Metadata.Name, Options: part{Delimiter: rolePrefix, Index: 1}},
 		Targets: []target{{

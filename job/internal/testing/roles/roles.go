@@ -5,6 +5,7 @@ package roles
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -38,6 +39,8 @@ type role struct {
 	readOnly []rule
 	// A writing run needs always, and the rules of its POD_ACTION.
 	always, toEvict, toDelete []rule
+	// elsewhere are the rules of its Roles in other namespaces, which every mode needs.
+	elsewhere map[string][]rule
 }
 
 func newRole(name string, evicting, deleting cluster.Permissions) role {
@@ -52,6 +55,34 @@ func newRole(name string, evicting, deleting cluster.Permissions) role {
 	}
 }
 
+// newCheckRole keeps what is needed in one namespace out of the ClusterRole, which would allow it in all.
+func newCheckRole(name string, evicting, deleting cluster.Permissions) role {
+	var namespaced cluster.Permissions
+	byNamespace := map[string]cluster.Permissions{}
+	for _, need := range evicting.And(without(deleting, evicting)) {
+		if namespace := need.On.Namespace; namespace != "" {
+			namespaced = append(namespaced, need)
+			byNamespace[namespace] = append(byNamespace[namespace], need)
+		}
+	}
+	r := newRole(name, without(evicting, namespaced), without(deleting, namespaced))
+	r.elsewhere = map[string][]rule{}
+	for namespace, needs := range byNamespace {
+		r.elsewhere[namespace] = rulesFor(needs)
+	}
+	return r
+}
+
+// rolesElsewhere end their names with their namespaces.
+func (r role) rolesElsewhere() (all []object) {
+	for _, namespace := range slices.Sorted(maps.Keys(r.elsewhere)) {
+		granted := namespacedRole(r.elsewhere[namespace])
+		granted.Metadata = reference{Name: rolePrefix + r.name + "-in-" + namespace, Namespace: namespace}
+		all = append(all, granted)
+	}
+	return all
+}
+
 func (r role) evicting() []rule { return slices.Concat(r.always, r.toEvict) }
 
 // install is every role that an install can have.
@@ -60,6 +91,8 @@ type install struct {
 	namespaced role
 	checks     []role
 	events     role
+	// search is what node-address needs beyond the role of pod-ip.
+	search role
 	// podGate is what calicoGate adds to the checks' needs.
 	podGate role
 }
@@ -98,18 +131,22 @@ func newInstall(define func(config.Settings) []check.Definition, defaults config
 		events:     newRole("events", cluster.EventNeeds(), cluster.EventNeeds()),
 	}
 	var gateNeeds cluster.Permissions
+	needs := map[report.CheckName]cluster.Permissions{}
 	for i, definition := range define(defaults) {
 		for _, need := range definition.Needs.And(deleting[i].Needs, gated[i].Needs) {
-			if need.On.Namespace != "" {
-				return install{}, fmt.Errorf("%s needs to %s, but its ClusterRole would allow that in every namespace", definition.Name, need)
+			if need.On.Namespace != "" && need.FixOnly {
+				return install{}, fmt.Errorf("%s needs to %s, but a read-only install would allow that too", definition.Name, need)
 			}
 		}
-		checkRole := newRole(string(definition.Name), definition.Needs, deleting[i].Needs)
-		// node-address is on by default, but needs a role of its own only without that of pod-ip.
+		needs[definition.Name] = definition.Needs
+		checkRole := newCheckRole(string(definition.Name), definition.Needs, deleting[i].Needs)
+		// node-address is on by default, but beside pod-ip it needs only the search role.
 		checkRole.optional = !slices.Contains(defaults.Checks, definition.Name) || definition.Name == report.CheckNodeAddress
 		all.checks = append(all.checks, checkRole)
 		gateNeeds = gateNeeds.And(without(gated[i].Needs, definition.Needs))
 	}
+	searchNeeds := without(needs[report.CheckNodeAddress], needs[report.CheckPodIP])
+	all.search = newCheckRole("search", searchNeeds, searchNeeds)
 	all.podGate = newRole("pod-gate", gateNeeds, gateNeeds)
 	all.podGate.optional = true
 	// The order in which the checks are defined must not show in the files.
@@ -118,7 +155,7 @@ func newInstall(define func(config.Settings) []check.Definition, defaults config
 }
 
 func (all install) clusterRoles() []role {
-	return append(slices.Clone(all.checks), all.events, all.podGate)
+	return append(slices.Clone(all.checks), all.events, all.search, all.podGate)
 }
 
 func without(permissions, others cluster.Permissions) cluster.Permissions {

@@ -54,9 +54,25 @@ func TestRulesAllowExactlyThePermissions(t *testing.T) {
 
 func TestANeedInOneNamespaceIsNotGrantedInAll(t *testing.T) {
 	t.Parallel()
-	_, err := Files(func(config.Settings) []check.Definition {
-		return []check.Definition{{Name: "example", Needs: cluster.Leases.In("kube-system").Allow(cluster.VerbList)}}
-	}, config.Settings{})
+	generate := func(needs cluster.Permissions) (map[string][]byte, error) {
+		return Files(func(config.Settings) []check.Definition { return []check.Definition{{Name: "example", Needs: needs}} }, config.Settings{})
+	}
+	need := cluster.Leases.In("kube-system").Allow(cluster.VerbList)
+	files, err := generate(need)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var granting []string
+	for document := range strings.SplitSeq(string(files[base+"optional/example.yaml"]), "---\n") {
+		if strings.Contains(document, "leases") {
+			granting = append(granting, document)
+		}
+	}
+	if len(granting) != 1 || !strings.Contains(granting[0], "kind: Role\n") || !strings.Contains(granting[0], "namespace: kube-system\n") {
+		t.Errorf("got %q, want one Role in kube-system", granting)
+	}
+
+	_, err = generate(cluster.Permissions{}.ToFix(need))
 	const want = "example needs to list leases.coordination.k8s.io in namespace kube-system"
 	if err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("got %v, want an error that says %q", err, want)
