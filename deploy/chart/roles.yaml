@@ -69,6 +69,30 @@ events:
     - apiGroups: [events.k8s.io]
       resources: [events]
       verbs: [create]
+search:
+  readOnly:
+    - apiGroups: [""]
+      resources: [persistentvolumes, services]
+      verbs: [list]
+    - apiGroups: [discovery.k8s.io]
+      resources: [endpointslices]
+      verbs: [list]
+  always:
+    - apiGroups: [""]
+      resources: [persistentvolumes, services]
+      verbs: [list]
+    - apiGroups: [discovery.k8s.io]
+      resources: [endpointslices]
+      verbs: [list]
+  elsewhere:
+    kube-public:
+      - apiGroups: [""]
+        resources: [configmaps]
+        verbs: [list]
+    kube-system:
+      - apiGroups: [""]
+        resources: [configmaps]
+        verbs: [list]
 checks:
   namespace-policy:
     readOnly:
@@ -145,12 +169,27 @@ checks:
   node-address:
     readOnly:
       - apiGroups: [""]
-        resources: [nodes, pods]
+        resources: [nodes, persistentvolumes, pods, services]
+        verbs: [list]
+      - apiGroups: [discovery.k8s.io]
+        resources: [endpointslices]
         verbs: [list]
     always:
       - apiGroups: [""]
-        resources: [nodes, pods]
+        resources: [nodes, persistentvolumes, pods, services]
         verbs: [list]
+      - apiGroups: [discovery.k8s.io]
+        resources: [endpointslices]
+        verbs: [list]
+    elsewhere:
+      kube-public:
+        - apiGroups: [""]
+          resources: [configmaps]
+          verbs: [list]
+      kube-system:
+        - apiGroups: [""]
+          resources: [configmaps]
+          verbs: [list]
   node-metadata:
     readOnly:
       - apiGroups: [""]

@@ -7,7 +7,10 @@ metadata:
     config.kubernetes.io/local-config: "true"
 rules:
   - apiGroups: [""]
-    resources: [nodes, pods]
+    resources: [nodes, persistentvolumes, pods, services]
+    verbs: [list]
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
     verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -20,6 +23,62 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
   name: nodemend-node-address
+subjects:
+  - kind: ServiceAccount
+    name: nodemend
+    namespace: nodemend
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: nodemend-node-address-in-kube-public
+  namespace: kube-public
+  annotations:
+    config.kubernetes.io/local-config: "true"
+rules:
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: nodemend-node-address-in-kube-public
+  namespace: kube-public
+  annotations:
+    config.kubernetes.io/local-config: "true"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: nodemend-node-address-in-kube-public
+subjects:
+  - kind: ServiceAccount
+    name: nodemend
+    namespace: nodemend
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: nodemend-node-address-in-kube-system
+  namespace: kube-system
+  annotations:
+    config.kubernetes.io/local-config: "true"
+rules:
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: nodemend-node-address-in-kube-system
+  namespace: kube-system
+  annotations:
+    config.kubernetes.io/local-config: "true"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: nodemend-node-address-in-kube-system
 subjects:
   - kind: ServiceAccount
     name: nodemend

@@ -10,6 +10,22 @@ patches:
     patch: |
       - op: remove
         path: /metadata/annotations/config.kubernetes.io~1local-config
+  - target: {kind: Role, name: nodemend-node-address-in-kube-public}
+    patch: |
+      - op: remove
+        path: /metadata/annotations/config.kubernetes.io~1local-config
+  - target: {kind: RoleBinding, name: nodemend-node-address-in-kube-public}
+    patch: |
+      - op: remove
+        path: /metadata/annotations/config.kubernetes.io~1local-config
+  - target: {kind: Role, name: nodemend-node-address-in-kube-system}
+    patch: |
+      - op: remove
+        path: /metadata/annotations/config.kubernetes.io~1local-config
+  - target: {kind: RoleBinding, name: nodemend-node-address-in-kube-system}
+    patch: |
+      - op: remove
+        path: /metadata/annotations/config.kubernetes.io~1local-config
 replacements:
   - source:
       kind: ClusterRole

@@ -75,7 +75,10 @@ patches:
           nodemend.io/read-only: "true"
       rules:
         - apiGroups: [""]
-          resources: [nodes, pods]
+          resources: [nodes, persistentvolumes, pods, services]
+          verbs: [list]
+        - apiGroups: [discovery.k8s.io]
+          resources: [endpointslices]
           verbs: [list]
   - target: {kind: ClusterRole, name: nodemend-node-metadata}
     patch: |
@@ -133,6 +136,21 @@ patches:
       kind: ClusterRoleBinding
       metadata:
         name: nodemend-events
+  - target: {kind: ClusterRole, name: nodemend-search}
+    patch: |
+      apiVersion: rbac.authorization.k8s.io/v1
+      kind: ClusterRole
+      metadata:
+        name: nodemend-search
+        labels:
+          nodemend.io/read-only: "true"
+      rules:
+        - apiGroups: [""]
+          resources: [persistentvolumes, services]
+          verbs: [list]
+        - apiGroups: [discovery.k8s.io]
+          resources: [endpointslices]
+          verbs: [list]
   - target: {kind: ClusterRole, name: nodemend-pod-gate}
     patch: |
       apiVersion: rbac.authorization.k8s.io/v1
