@@ -54,7 +54,7 @@ func TestAChangeOfTheSelectionIsCause(t *testing.T) {
 func TestAMoveThatOneRunMissesIsExaminedByTheNext(t *testing.T) {
 	t.Parallel()
 	for name, miss := range map[string]func(scene){
-		"without the check": func(s scene) { s.runWithoutCheck().WantNotice(report.NoticeNodeMoved, "n1") },
+		"without the check": func(s scene) { s.runWithoutCheck().WantIncidents("n1 moved open") },
 		"out of scope":      func(s scene) { s.wantClean("--nodes=n2") },
 		"a failed list": func(s scene) {
 			s.Intercept(checktest.On("GET", "/pods", func(w http.ResponseWriter, r *http.Request, next http.Handler) {
