@@ -34,7 +34,9 @@ subjects:
 {{- if not (hasKey $roles.checks $check) }}
 {{- fail (printf "checks: %s is not a check; write one of %s" $check (keys $roles.checks | sortAlpha | join ", ")) }}
 {{- end }}
-{{- if $on }}
+{{- end }}
+
+{{- range $check := include "nodemend.checks" .Values | splitList "," }}
 {{- $name := $check }}
 {{- $role := get $roles.checks $check }}
 {{- /* Beside the role of pod-ip, node-address lacks only what its search lists. */}}
@@ -66,7 +68,6 @@ subjects:
   - kind: ServiceAccount
     name: nodemend
     namespace: {{ $.Release.Namespace | quote }}
-{{- end }}
 {{- end }}
 {{- end }}
 
