@@ -47,6 +47,8 @@ type metadataCheck struct {
 	stamps      ledger.Stamps
 	memory      *memory.Memory
 	brake       *rules.Brake
+	// onRequest is set if a person has asked for a restore, and reads the answer.
+	onRequest bool
 
 	// Observe fills in these. missingPolicies are those that this run lacks and another has loaded lately.
 	now             time.Time
@@ -108,7 +110,11 @@ func (c *metadataCheck) stampPolicies() {
 // Restoring returns the check that also does what the request asks.
 func Restoring(request memory.Request, options Options) check.Definition {
 	definition := Define(options)
-	definition.New = func(handle check.Handle) check.Check { return restoringCheck{newCheck(handle, options, request)} }
+	definition.New = func(handle check.Handle) check.Check {
+		c := newCheck(handle, options, request)
+		c.onRequest = true
+		return restoringCheck{c}
+	}
 	return definition
 }
 

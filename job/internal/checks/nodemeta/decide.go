@@ -70,5 +70,5 @@ func wouldRestore(in rules.Input, restore rules.Restore, matched rules.Matched, 
 // isQuiet reports whether there is nothing to patch and nothing to report.
 func (d *decision) isQuiet() bool {
 	waiting := len(d.waiting.AwaitingProviderID) + len(d.waiting.IdentityChanged)
-	return !d.Renamed && len(d.edits)+len(d.held)+len(d.conflicts)+len(d.Left)+waiting == 0
+	return !d.Renamed && !d.Patched.LacksPeoplesKeys() && len(d.edits)+len(d.held)+len(d.conflicts)+len(d.Left)+waiting == 0
 }

@@ -60,6 +60,9 @@ func openFindings(in *memory.Input, d *decision) (findings []report.Finding) {
 		finding := newFinding(node, report.CodeMetadataLost, "the node lacks keys that it had under another name", d.waiting.Renamed)
 		findings = append(findings, memory.Renamed(node.Name, in.EarlierName()).On(finding))
 	}
+	if d.Patched.LacksPeoplesKeys() {
+		findings = append(findings, d.Patched.NotRestoredFinding(node))
+	}
 	return findings
 }
 

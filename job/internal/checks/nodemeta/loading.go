@@ -10,11 +10,13 @@ import (
 
 // Loading returns the check that first takes a backup's records into the ledger.
 func Loading(backup *memory.Backup, keys memory.KeyChoice, options Options) check.Definition {
-	passes := 0
+	var loaded report.Notice
 	definition := Define(options)
 	definition.New = func(handle check.Handle) check.Check {
 		handle.Scope.Use(backup.KeepAnnotations)
-		return &loadingCheck{metadataCheck: newCheck(handle, options, memory.Request{}), backup: backup, keys: keys, passes: &passes}
+		c := newCheck(handle, options, memory.Request{})
+		c.onRequest = true
+		return &loadingCheck{metadataCheck: c, backup: backup, keys: keys, loaded: &loaded}
 	}
 	return definition
 }
@@ -23,8 +25,8 @@ type loadingCheck struct {
 	*metadataCheck
 	backup *memory.Backup
 	keys   memory.KeyChoice
-	// passes counts those of the run that have loaded the backup. Only the first tells of it.
-	passes  *int
+	// loaded is what the first pass of the run has to tell, since the others find nothing left to load.
+	loaded  *report.Notice
 	load    *memory.Load
 	outcome check.Plan
 }
@@ -42,10 +44,10 @@ func (c *loadingCheck) Record() {
 	c.metadataCheck.Record()
 	notLoaded, loaded := c.load.Outcome()
 	c.outcome.Findings = notLoaded
-	*c.passes++
-	if *c.passes == 1 {
-		c.outcome.News = []report.Notice{loaded}
+	if c.loaded.Code == "" {
+		*c.loaded = loaded
 	}
+	c.outcome.Warnings = []report.Notice{*c.loaded}
 }
 
 func (c *loadingCheck) Plan() check.Plan {

@@ -16,6 +16,7 @@ import (
 	"github.com/nodemend/nodemend/job/internal/checks/nodemeta/memory"
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/ledger"
+	"github.com/nodemend/nodemend/job/internal/ledger/incident"
 	"github.com/nodemend/nodemend/job/internal/nodekey"
 	"github.com/nodemend/nodemend/report"
 )
@@ -183,7 +184,7 @@ func (w *memoryWorld) nodes() (nodes cluster.NodeList) {
 func (w *memoryWorld) run(request memory.Request, clockError time.Duration) check.Plan {
 	clock := ledger.Clock{Now: w.now.Add(clockError), Previous: w.lastRead}
 	w.lastRead = clock.Now
-	p := plannedAt(w.T, clock, check.Handle{Ledger: w.ledger}, Options{}, request, w.nodes())
+	p := plannedAt(w.T, clock, check.Handle{Ledger: w.ledger, Incidents: incident.Open(w.ledger, clock, nil)}, Options{}, request, w.nodes())
 	for _, fix := range p.Fixes {
 		if err := fix.Step.Prepare(); err != nil {
 			w.fail("%v", err)
@@ -224,6 +225,13 @@ func (w *memoryWorld) minute() {
 	plans = append(plans, w.run(memory.Request{}, 0))
 	for len(plans[len(plans)-1].Findings) > 0 {
 		f := plans[len(plans)-1].Findings[0]
+		if f.Code == report.CodeNotRestored {
+			if err := memory.Dismiss(check.Handle{Ledger: w.ledger, Scope: check.NewScope(nil, check.NodeFilter{})}, f.Name, nil); err != nil {
+				w.fail("%v", err)
+			}
+			plans = append(plans, w.run(memory.Request{}, 0))
+			continue
+		}
 		_, rest, isRenamed := strings.Cut(f.Hint, "--from ")
 		if !isRenamed {
 			w.fail("unexpected finding: %+v", f)
@@ -261,13 +269,17 @@ func (w *memoryWorld) markUnseenTaints() {
 }
 
 func (w *memoryWorld) wantOwedKeys(m *modelMachine, plans []check.Plan) {
+	book := incident.Open(w.ledger, ledger.Clock{}, nil)
+	defer book.Forget(m.name)
 	for key, value := range m.owed {
 		named := 0
-		for _, p := range plans {
-			for _, warning := range p.News {
-				if strings.HasPrefix(warning.Message, "node "+m.name+" ") && strings.Contains(warning.Message, key.String()+" (") {
-					named++
-				}
+		namesKey := func(f report.Finding) bool { return f.Name == m.name && strings.Contains(f.Message, key.String()+" (") }
+		if slices.ContainsFunc(plans, func(p check.Plan) bool { return slices.ContainsFunc(p.Findings, namesKey) }) {
+			named++
+		}
+		for _, one := range book.StillOpen() {
+			if one.Node == m.name && slices.Contains(one.LeftKeys, key.String()) {
+				named++
 			}
 		}
 		switch mustReturn := key == modelKeys[0] || key == modelKeys[1] || key.Field == report.FieldAnnotation; {

@@ -92,8 +92,8 @@ func (c *metadataCheck) planNode(open openNode, attempt int) (p check.Plan) {
 	d := decide(in, open.holds)
 	p.Add(open.unrecorded)
 	p.Findings = append(p.Findings, openFindings(&in, &d)...)
-	if len(d.Left) > 0 {
-		p.News = append(p.News, memory.NotRestoredWarning(node.Name, d.Left))
+	if c.onRequest && len(d.Left) > 0 {
+		p.Warnings = append(p.Warnings, memory.NotRestoredWarning(node.Name, d.Left))
 	}
 	if c.memory.IsNamed(node.Name) && !d.Restores {
 		p.Warnings = append(p.Warnings, c.memory.NothingToRestore(&in, &d.NextRecords))

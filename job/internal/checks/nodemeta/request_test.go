@@ -89,7 +89,7 @@ func TestWhateverStopsTheFixesStillRecords(t *testing.T) {
 			}
 
 			s.Reregister(bareMachine("n1"))
-			s.Run(policy).WantNotice(report.NoticeNotRestored, "acme.example/ready")
+			s.WantText(notRestored(s.Run(policy)), "acme.example/ready")
 			s.WantNode("n1", checktest.Labels{"tier": "gold", "rack": "r1", "team": "a"})
 			s.WantNode("n2", checktest.Labels{"tier": "declared", "rack": "r1"})
 			s.Run(s.Policy("[]"), "--brake=off")

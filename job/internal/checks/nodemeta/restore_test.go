@@ -159,7 +159,7 @@ func TestWhatIsRemembered(t *testing.T) {
 		s.Run(policy).Want(report.StatusClean)
 		s.Run().Want(report.StatusClean) // a run from a laptop must not narrow the record
 		s.Reregister(checktest.BareNode)
-		s.Run(policy).Want(report.StatusRepaired, checktest.LostFixed)
+		s.WantText(needsPerson(s.Run(policy).Want(report.StatusAttention, checktest.LostFixed, leftOff)), "label nodemend.io/note")
 		s.WantNode("n1", c.labels, c.taints...)
 		checktest.WantEqual(t, "annotations", s.Node("n1").Annotations, c.annotations)
 		checktest.WantEqual(t, "cordoned", s.Node("n1").Spec.Unschedulable, c.cordoned)

@@ -170,7 +170,7 @@ func TestAnEmptyOrMissingPolicyChangesNothing(t *testing.T) {
 	s.Run(s.Policy(checktest.GoldRule)).Want(report.StatusRepaired, checktest.DriftFixed)
 	for _, path := range []string{s.WriteFile("empty.yaml", ""), s.TempDir(), s.TempDir() + "/gone"} {
 		r := s.Run("--policy", path).Want(report.StatusFailed).WantExit(job.ExitBadInput).WantNotice(report.NoticeBadPolicy, path)
-		checktest.WantEqual(t, "requests", r.Requests, r.Requests.On("leases"))
+		checktest.WantEqual(t, "writes to nodes", r.Requests.Writes().On("nodes"), nil)
 	}
 	s.Run().Want(report.StatusClean)
 	s.WantNode("n1", checktest.Labels{"tier": "gold"})

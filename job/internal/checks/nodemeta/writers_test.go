@@ -54,13 +54,33 @@ func keysOn(node *corev1.Node) (keys map[string]bool) {
 	return keys
 }
 
-func notRestored(r checktest.Result) (text string) {
-	for _, warning := range r.Warnings {
-		if warning.Code == report.NoticeNotRestored {
-			text += warning.Message
+const leftOff = "n1 not-restored manual left-off"
+
+// needsPerson is what the run asks a person to decide on.
+func needsPerson(r checktest.Result) (text string) {
+	for _, f := range r.Findings {
+		if f.Code == report.CodeNotRestored {
+			text += f.Message
 		}
 	}
 	return text
+}
+
+// notRestored is what the incidents say was left off.
+func notRestored(r checktest.Result) (text string) {
+	for _, one := range r.Incidents {
+		text += strings.Join(slices.Concat(one.LeftKeys, one.Notes), "\n")
+	}
+	return text
+}
+
+// dismiss runs the command that ends the hint of not-restored.
+func dismiss(s *checktest.Scene, r checktest.Result) {
+	s.Helper()
+	i := slices.IndexFunc(r.Findings, func(f report.Finding) bool { return f.Code == report.CodeNotRestored })
+	_, command, _ := strings.Cut(r.Findings[i].Hint, "run nodemend ")
+	out := s.Command(strings.Fields(strings.ReplaceAll(command, "'", ""))...)
+	checktest.WantEqual(s, "exit of "+command+out.Stderr, out.Exit, job.ExitOK)
 }
 
 type keyFate int
@@ -68,6 +88,7 @@ type keyFate int
 const (
 	restored keyFate = iota
 	named
+	forPerson
 	silent
 )
 
@@ -87,20 +108,20 @@ func TestWhoWroteAKeyDecidesWhetherItComesBack(t *testing.T) {
 		{"kubectl-annotate", "annotation node.longhorn.io/default-disks-config", restored},
 		{"kubectl-annotate", "annotation projectcalico.org/RouteReflectorClusterID", restored},
 		{"kubectl-annotate", "annotation cluster-autoscaler.kubernetes.io/scale-down-disabled", restored},
-		{"kubectl-annotate", "annotation node.machine.sapcloud.io/trigger-deletion-by-mcm", named},
+		{"kubectl-annotate", "annotation node.machine.sapcloud.io/trigger-deletion-by-mcm", forPerson},
 		{"kubectl-client-side-apply", "annotation kubectl.kubernetes.io/last-applied-configuration", silent},
 		{"acme-driver-operator", "annotation acme.example/state", named},
 		{"unknown", "annotation of-nobody", named},
 		{"unknown", "label of-nobody", restored},
-		{"kubectl-label", "label nvidia.com/gpu.deploy.toolkit", named},
+		{"kubectl-label", "label nvidia.com/gpu.deploy.toolkit", forPerson},
 		{"cloud-controller-manager", "taint of-a-cloud", named},
 		{"kustomize-controller", "label anything.cattle.io/of-a-person", restored},
 		{"kubectl-taint", "taint anything.cattle.io/of-a-person", restored},
-		{"kubectl-label", "label katacontainers.io/kata-runtime", named},
-		{"kubectl-taint", "taint node.dell.com/drain", named},
-		{"kubectl-taint", "taint node.kubernetes.io/out-of-service", named},
+		{"kubectl-label", "label katacontainers.io/kata-runtime", forPerson},
+		{"kubectl-taint", "taint node.dell.com/drain", forPerson},
+		{"kubectl-taint", "taint node.kubernetes.io/out-of-service", forPerson},
 		{"manager", "taint remediation.medik8s.io/fence-agents-remediation", named},
-		{"kubectl-label", "label topology.csi.vmware.com/k8s-zone", named},
+		{"kubectl-label", "label topology.csi.vmware.com/k8s-zone", forPerson},
 		{"acme-driver-operator", "label acme.example/driver-ready", named},
 		{"acme-fencer", "taint acme.example/fenced", named},
 		{"kubelet", "label from-the-kubelets-flags", named},
@@ -121,10 +142,17 @@ func TestWhoWroteAKeyDecidesWhetherItComesBack(t *testing.T) {
 
 	for rebuild := range 3 {
 		s.Reregister(checktest.BareNode)
-		warning := notRestored(s.Run().Want(report.StatusRepaired, checktest.LostFixed))
+		r := s.Run()
+		if rebuild == 0 {
+			dismiss(s, r.Want(report.StatusAttention, checktest.LostFixed, leftOff))
+			s.Run().Want(report.StatusClean).WantIncidents("n1 rebuilt closed")
+		} else {
+			r.Want(report.StatusRepaired, checktest.LostFixed).WantIncidents("n1 rebuilt closed")
+		}
 		has := keysOn(s.Node("n1"))
 		for _, row := range rows {
-			isNamed := strings.Contains(warning, row.key)
+			isNamed := strings.Contains(notRestored(r), row.key)
+			checktest.WantEqual(t, row.key+" needs a person", strings.Contains(needsPerson(r), row.key), row.want == forPerson && rebuild == 0)
 			if has[row.key] != (row.want == restored) || isNamed != (row.want == named && rebuild == 0) {
 				t.Errorf("rebuild %d: %s of %s is back: %v, named: %v", rebuild, row.key, row.manager, has[row.key], isNamed)
 			}
@@ -154,7 +182,8 @@ func TestATaintIsNotAscribedToWhoeverTouchedTheListLast(t *testing.T) {
 	})
 	s.Run().Want(report.StatusClean)
 	s.Reregister(checktest.BareNode)
-	s.Run().Want(report.StatusRepaired, checktest.LostFixed).WantNotice(report.NoticeNotRestored, "taint alone", "acme-agent")
+	s.WantText(notRestored(s.Run().Want(report.StatusRepaired, checktest.LostFixed)), "taint alone")
+	s.WantText(s.Command("history", "n1").Stdout, "the program acme-agent")
 	s.WantNode("n1", nil, "before-the-first-run=x:NoSchedule", "in-the-same-minute=x:NoSchedule", "with-a-removal=x:NoSchedule")
 }
 
@@ -184,8 +213,8 @@ func TestWhatANodeRegisteredWithIsLeftToItsNextRegistration(t *testing.T) {
 	s.EditNode("n1", func(n *corev1.Node) { n.Labels["changed"] = "by-hand" })
 	s.Run().Want(report.StatusClean)
 	s.Reregister(checktest.BareNode)
-	s.Run().Want(report.StatusRepaired, checktest.LostFixed).
-		WantNotice(report.NoticeNotRestored, "label flag (the node had registered with it", "taint evicts", "taint repels")
+	s.WantText(notRestored(s.Run().Want(report.StatusRepaired, checktest.LostFixed)), "label flag", "taint evicts", "taint repels")
+	s.WantText(s.Command("history", "n1").Stdout, "the node had registered with it")
 	s.WantNode("n1", checktest.Labels{"changed": "by-hand"})
 
 	// In a real cluster, the control plane has touched the taints before any run sees them.
@@ -193,7 +222,7 @@ func TestWhatANodeRegisteredWithIsLeftToItsNextRegistration(t *testing.T) {
 	addTaints(s, "kube-controller-manager", checktest.NoSchedule(corev1.TaintNodeMemoryPressure, ""))
 	s.Run().Want(report.StatusClean)
 	s.Reregister(checktest.BareNode)
-	s.Run().Want(report.StatusClean).WantNotice(report.NoticeNotRestored, "taint evicts", "taint repels")
+	s.WantText(notRestored(s.Run().Want(report.StatusClean)), "taint evicts", "taint repels")
 
 	addTaints(s, "kubectl-taint", checktest.NoSchedule("repels", "x"))
 	s.Run().Want(report.StatusClean)
@@ -217,8 +246,10 @@ func TestNoTaintEvictsOnAGuessAndNoneOutlastsItsOutage(t *testing.T) {
 	s.Run().Want(report.StatusClean)
 
 	s.Reregister(checktest.BareNode)
-	s.Run().Want(report.StatusRepaired, checktest.LostFixed).
-		WantNotice(report.NoticeNotRestored, "guessed:NoExecute (it evicts pods", "fenced:NoSchedule (it came while the node was down")
+	r := s.Run().Want(report.StatusAttention, checktest.LostFixed, leftOff)
+	s.WantText(needsPerson(r), "guessed:NoExecute (it evicts pods")
+	s.WantText(notRestored(r), "fenced:NoSchedule")
+	s.WantText(s.Command("history", "n1").Stdout, "it came while the node was down")
 	s.WantNode("n1", nil, "harmless=x:NoSchedule", "known:NoExecute", "known:NoSchedule")
 }
 
@@ -232,12 +263,10 @@ func TestOptOutsComeBackButNoLostAddressAndNoCutValue(t *testing.T) {
 		n.Labels = optOuts
 		n.Annotations = checktest.Labels{"lost": "https://10.0.0.1:443", "held": "fd00::1", "gateway": "10.0.0.10", "long": strings.Repeat("x", 9000)}
 	}))
-	for rebuild := range 2 {
+	for range 2 {
 		s.Reregister(at("10.0.0.2", "fd00::1"))
-		r := s.Run().Want(report.StatusRepaired, checktest.LostFixed)
-		if rebuild == 0 {
-			r.WantNotice(report.NoticeNotRestored, "annotation lost (it holds 10.0.0.1", "annotation long (only its name")
-		}
+		r := s.Run().Want(report.StatusAttention, checktest.LostFixed, leftOff)
+		s.WantText(needsPerson(r), "annotation lost (it holds 10.0.0.1", "annotation long (only its name")
 		s.WantNode("n1", optOuts)
 		checktest.WantEqual(t, "annotations", s.Node("n1").Annotations, checktest.Labels{"held": "fd00::1", "gateway": "10.0.0.10"})
 	}
@@ -291,8 +320,12 @@ func TestWhatWasLeftOffComesBackOnRequest(t *testing.T) {
 	s.DeleteNode("n1")
 	s.Run().Want(report.StatusClean)
 	s.Add(checktest.BareNode)
-	s.Run("--dry-run").WantNotice(report.NoticeNotRestored, "acme.example/wanted")
-	s.Run("--until-clean").Want(report.StatusClean).WantNotice(report.NoticeNotRestored, "acme.example/wanted", "acme.example/note", "remember.include")
+	s.WantText(notRestored(s.Run("--dry-run")), "acme.example/wanted")
+	r := s.Run().Want(report.StatusAttention, leftOff)
+	s.WantText(notRestored(r), "acme.example/wanted", "acme.example/note")
+	checktest.WantEqual(t, "the summary has an annotation's value", strings.Contains(r.Stdout, "a-private-value"), false)
+	dismiss(s, r)
+	s.Run().Want(report.StatusClean)
 	s.WantText(s.Command("history", "n1").Stdout, "not-restored", "acme.example/other")
 	s.Run("restore", "n1", "-o", "json").Want(report.StatusClean).WantExit(job.ExitOK).WantNotice(report.NoticeNothingToRestore, "acme.example/wanted", "remember.include")
 
@@ -312,7 +345,7 @@ func TestIgnoreOverrulesAPersonAndTheKeyIsNamed(t *testing.T) {
 	write(s, "kubectl-label", "label temporary")
 	s.Run().Want(report.StatusClean)
 	s.Reregister(checktest.BareNode)
-	s.Run().Want(report.StatusClean).WantNotice(report.NoticeNotRestored, "label temporary", "remember.ignore")
+	s.WantText(notRestored(s.Run().Want(report.StatusClean)), "label temporary", "remember.ignore")
 }
 
 func TestACordonAndTheTaintsOfADrainAreNamed(t *testing.T) {
@@ -322,7 +355,7 @@ func TestACordonAndTheTaintsOfADrainAreNamed(t *testing.T) {
 	write(s, "kubectl-taint", "taint maintenance")
 	s.Run().Want(report.StatusClean)
 	s.Reregister(checktest.BareNode)
-	s.Run().Want(report.StatusRepaired, checktest.LostFixed).WantNotice(report.NoticeNotRestored, "the cordon", "remember.cordon", "taint maintenance", "drain")
+	s.WantText(notRestored(s.Run().Want(report.StatusRepaired, checktest.LostFixed)), "the cordon", "remember.cordon", "taint maintenance", "drain")
 	s.WantNode("n1", checktest.RackLabel, checktest.EdgeTaint)
 }
 

@@ -3,6 +3,7 @@ package ledgertest_test
 import (
 	"encoding/json"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/testing/checktest"
 	"github.com/nodemend/nodemend/job/internal/testing/ledgertest"
+	"github.com/nodemend/nodemend/report"
 )
 
 func TestMain(m *testing.M) { os.Exit(labtest.Run(m)) }
@@ -48,7 +50,7 @@ func TestNodesAreRestoredFromTheLedgerOfEachRelease(t *testing.T) {
 			installLedger(s, release)
 			status := s.Command("status")
 			s.WantText(status.Stdout, "attention", "ownerless", "agent-1")
-			wantRestored(s, s.Run().WantExit(job.ExitOK))
+			wantRestored(s, s.Run().WantExit(job.ExitOK), release)
 		})
 	}
 }
@@ -56,7 +58,7 @@ func TestNodesAreRestoredFromTheLedgerOfEachRelease(t *testing.T) {
 func TestNodesAreRestoredFromAStoredBackup(t *testing.T) {
 	t.Parallel()
 	s := newSceneOfRebuiltNodes(t)
-	wantRestored(s, s.Run("restore", "--all", "--from-file=backup-fca963d.json", "--output=json").WantExit(job.ExitOK))
+	wantRestored(s, s.Run("restore", "--all", "--from-file=backup-fca963d.json", "--output=json").WantExit(job.ExitOK), "fca963d")
 }
 
 // rebuiltNodes are named for what they were when their records were stored.
@@ -86,12 +88,26 @@ func installLedger(s *checktest.Scene, release string) {
 	s.Must(err)
 }
 
-func wantRestored(s *checktest.Scene, r checktest.Result) {
+// wantRestored allows for the label "tier", which the kubelet had set. 0d38d1d stored no writers,
+// so there it comes back. fca963d stored the kubelet, so there it is left to the new registration.
+func wantRestored(s *checktest.Scene, r checktest.Result, release string) {
 	s.Helper()
 	checktest.WantEqual(s, "errors", r.Errors, nil)
 	const taint = "edge:PreferNoSchedule"
-	s.WantNode("living", checktest.Labels{"tier": "tin", "rack": "r1"}, taint)
-	s.WantNode("departed", checktest.Labels{"tier": "tin"}, taint)
-	s.WantNode("replaced", checktest.Labels{"tier": "tin"}, taint)
+	writerUnknown := release == "0d38d1d"
+	for _, name := range rebuiltNodes {
+		labels := checktest.Labels{}
+		if name == "living" {
+			labels["rack"] = "r1"
+		}
+		if writerUnknown {
+			labels["tier"] = "tin"
+		}
+		s.WantNode(name, labels, taint)
+		isNamed := slices.ContainsFunc(r.Incidents, func(i report.Incident) bool {
+			return i.Node == name && i.Kind == report.IncidentRebuilt && slices.Contains(i.LeftKeys, "label tier")
+		})
+		checktest.WantEqual(s, "the incident of "+name+" names tier", isNamed, !writerUnknown)
+	}
 	checktest.WantEqual(s, "annotation", s.Node("living").Annotations["note"], "kept")
 }

@@ -227,7 +227,7 @@ func (l *Load) asFormer(name string, snapshot Snapshot) Snapshot {
 	snapshot.GoneAt = l.clock.Stamp()
 	snapshot.Once = nil
 	if left := snapshot.LeftOff; left != nil {
-		snapshot.LeftOff = &leftOff{Keys: left.Keys, writers: left.writers, At: snapshot.GoneAt}
+		snapshot.LeftOff = &leftOff{Keys: left.Keys, writers: left.writers, At: snapshot.GoneAt, Missed: left.Missed}
 	}
 	past, _ := l.journal.Of(name)
 	removed := removedKeys(past)

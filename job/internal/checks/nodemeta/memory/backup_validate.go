@@ -48,6 +48,11 @@ func (s *Snapshot) validate() error {
 	errs := []error{validateValues(s.Kept), validateValues(s.Left), s.writers.validate()}
 	if s.LeftOff != nil {
 		errs = append(errs, validateValues(s.LeftOff.Keys), s.LeftOff.validate())
+		missed := nodekey.Values{}
+		for key := range s.LeftOff.Missed {
+			missed[key] = ""
+		}
+		errs = append(errs, validateValues(missed))
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(s.Claims), nodekey.Compare) {
 		errs = append(errs, validateClaim(key, s.Claims[key]))

@@ -16,8 +16,9 @@ const maxDeparted = 5000
 func maxDepartedBytes(living int) int { return max(2<<20, 16<<20-living*(3<<10)) }
 
 type departure struct {
-	name string
-	at   time.Time
+	name    string
+	at      time.Time
+	keyless bool
 }
 
 func isAbsentFrom(nodes cluster.NodeList) func(name string) bool {
@@ -25,17 +26,21 @@ func isAbsentFrom(nodes cluster.NodeList) func(name string) bool {
 }
 
 // recordDepartures marks the records of nodes that are gone, and drops those that are no use any more.
-func recordDepartures(records ledger.Table[Record], nodes cluster.NodeList, keepFor time.Duration, clock ledger.Clock) {
+func (m *Memory) recordDepartures() {
+	records, clock := m.records, m.clock
 	var departures []departure
-	for _, name := range records.NamesWhere(isAbsentFrom(nodes)) {
+	for _, name := range records.NamesWhere(isAbsentFrom(m.nodes)) {
 		r, _ := records.Get(name)
+		if r.GoneAt.IsZero() {
+			m.noteLastCopies(name, &r.Snapshot)
+		}
 		// A clock that was never set may have stood in 1970 for several runs.
 		untimed := r.GoneAt.Year() <= 1970
 		if untimed {
 			r.GoneAt = clock.Stamp()
 		}
 		nothingToRestore := r.isEmpty() && len(r.Former) == 0
-		if nothingToRestore || clock.Passed(keepFor, r.GoneAt) {
+		if nothingToRestore && !r.mayComeBack() || clock.Passed(m.remember.KeepFor, r.GoneAt) {
 			records.Delete(name)
 			continue
 		}
@@ -44,13 +49,34 @@ func recordDepartures(records ledger.Table[Record], nodes cluster.NodeList, keep
 			r.Intent = nil
 			_ = records.Put(name, r) // if it does not fit, the record stays as it was
 		}
-		departures = append(departures, departure{name, r.GoneAt})
+		departures = append(departures, departure{name: name, at: r.GoneAt, keyless: nothingToRestore})
 	}
-	dropOldestDepartures(records, departures, maxDepartedBytes(len(nodes)))
+	dropOldestDepartures(records, departures, maxDepartedBytes(len(m.nodes)))
+}
+
+// dropIfKeyless drops the record of a departed name that was kept only to know its machine again.
+func (m *Memory) dropIfKeyless(name string) {
+	if r, _ := m.records.Get(name); m.nodes.Find(name) == nil && r.isEmpty() && len(r.Former) == 0 {
+		m.records.Delete(name)
+	}
+}
+
+// mayComeBack is true of a machine that would be known again, and is not a cloud's to throw away.
+// Its record is kept even without keys, to tell its return from a new node.
+func (s *Snapshot) mayComeBack() bool {
+	return s.Complete && !s.Cloned && machineUUID(s.SystemUUID) != "" && cloudID(s.ProviderID) == ""
 }
 
 func dropOldestDepartures(records ledger.Table[Record], departures []departure, maxBytes int) {
-	slices.SortFunc(departures, func(a, b departure) int { return cmp.Or(b.at.Compare(a.at), cmp.Compare(a.name, b.name)) })
+	slices.SortFunc(departures, func(a, b departure) int {
+		switch {
+		case a.keyless == b.keyless:
+			return cmp.Or(b.at.Compare(a.at), cmp.Compare(a.name, b.name))
+		case a.keyless: // it must push out no record that has keys
+			return 1
+		}
+		return -1
+	})
 	bytes := 0
 	for newer, d := range departures {
 		bytes += records.Bytes(d.name)

@@ -71,7 +71,7 @@ func (f keyFilter) whyLeftOff(key nodekey.Key, by nodekey.Writer, listed nodekey
 	case f.includes(key):
 		return ""
 	case key != nodekey.Cordon && f.Ignore.Match(key.Name):
-		return "remember.ignore matches it"
+		return ignored
 
 	case listed.Class == nodekey.Passing:
 		return listed.Reason
@@ -90,7 +90,7 @@ func (f keyFilter) whyLeftOff(key nodekey.Key, by nodekey.Writer, listed nodekey
 	case listed.Class == nodekey.Others:
 		return listed.Reason
 	case key.Effect == corev1.TaintEffectNoExecute && by != nodekey.Self:
-		return "it evicts pods, and no person is known to have set it"
+		return evictsOnAGuess
 	case f.isUnchosenAnnotation(key):
 		return "no person is known to have set it, and remember.annotations does not match it"
 	}
@@ -139,4 +139,8 @@ func (in *Input) fateOnNode(key nodekey.Key, value string, by nodekey.Writer) fa
 	return found
 }
 
-const notRememberedThen = "it was not to be remembered when it was recorded"
+const (
+	notRememberedThen = "it was not to be remembered when it was recorded"
+	ignored           = "remember.ignore matches it"
+	evictsOnAGuess    = "it evicts pods, and no person is known to have set it"
+)

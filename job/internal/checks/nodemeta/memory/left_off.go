@@ -19,14 +19,42 @@ type LeftKey struct {
 	value string
 	by    nodekey.Writer
 	why   string
+	to    leftTo
+}
+
+// leftTo is who may put a left key back.
+type leftTo int
+
+const (
+	// toItsProgram includes the node's registration.
+	toItsProgram leftTo = iota
+	toAPerson
+	// toNobody is what a drain added, or the settings leave off.
+	toNobody
+)
+
+// leftTo takes an unknown writer for a person if nothing but caution keeps the key off.
+func (f keyFilter) leftTo(k LeftKey, why string) leftTo {
+	kind := k.by.Kind()
+	switch {
+	case kind != nodekey.Tool && kind != nodekey.Undecided:
+		return toItsProgram
+	case k.key == nodekey.Cordon, k.key.Name == nodekey.PendingName, why == addedInDrain, why == ignored:
+		return toNobody
+	case kind == nodekey.Tool, why == evictsOnAGuess, f.fateOfValue(k.key, k.value, k.by).restored():
+		return toAPerson
+	}
+	return toItsProgram
 }
 
 // leftOff holds the labels and taints that restores left off, until the node has them
-// or keepFor has passed since the latest. It is never changed in place.
+// or keepFor has passed since the latest and none is missed. It is never changed in place.
 type leftOff struct {
 	Keys nodekey.Values `json:"keys"`
 	writers
 	At time.Time `json:"at"`
+	// Missed says why each key of a person was left off, annotations too, until it is back or is dismissed.
+	Missed map[nodekey.Key]string `json:"missed,omitempty"`
 }
 
 // hasValue reports whether the record holds the key's value when it is not to be restored.
@@ -53,7 +81,7 @@ func newLeftOff(in *Input, restoring []Snapshot, added []LeftKey, values rules.K
 	if in.Record.LeftOff == nil && len(restoring) == 0 {
 		return nil
 	}
-	next := &leftOff{Keys: nodekey.Values{}}
+	next := &leftOff{Keys: nodekey.Values{}, Missed: map[nodekey.Key]string{}}
 	by := map[nodekey.Key]nodekey.Writer{}
 	add := func(key nodekey.Key, value string, name nodekey.Writer, at time.Time) {
 		if !hasValue(key) || values.Has(key) || has(next.Keys, key) {
@@ -65,15 +93,26 @@ func newLeftOff(in *Input, restoring []Snapshot, added []LeftKey, values rules.K
 			next.At = at
 		}
 	}
+	miss := func(key nodekey.Key, why string) {
+		if !values.Has(key) && !has(next.Missed, key) {
+			next.Missed[key] = why
+		}
+	}
 	for _, left := range added {
 		add(left.key, left.value, left.by, in.clock.Stamp())
+		if left.to == toAPerson {
+			miss(left.key, left.why)
+		}
 	}
 	for _, earlier := range in.leftOffIn(restoring) {
 		for key, value := range earlier.Keys {
 			add(key, value, earlier.writerOf(key), earlier.At)
 		}
+		for key, why := range earlier.Missed {
+			miss(key, why)
+		}
 	}
-	if len(next.Keys) == 0 {
+	if len(next.Keys)+len(next.Missed) == 0 {
 		return nil
 	}
 	next.writers = newWriters(by)
@@ -83,7 +122,7 @@ func newLeftOff(in *Input, restoring []Snapshot, added []LeftKey, values rules.K
 // leftOffIn returns what earlier restores left off, on this Node and on those, newest first.
 func (in *Input) leftOffIn(snapshots []Snapshot) (all []*leftOff) {
 	for _, s := range slices.Concat([]Snapshot{in.Record.Snapshot}, snapshots) {
-		if s.LeftOff != nil && !in.clock.Passed(in.filter.KeepFor, s.LeftOff.At) {
+		if s.LeftOff != nil && (len(s.LeftOff.Missed) > 0 || !in.clock.Passed(in.filter.KeepFor, s.LeftOff.At)) {
 			all = append(all, s.LeftOff)
 		}
 	}
@@ -97,10 +136,10 @@ func (l *leftOff) sameAs(other *leftOff) bool {
 	if l == nil || other == nil {
 		return l == other
 	}
-	return l.At.Equal(other.At) && maps.Equal(l.Keys, other.Keys)
+	return l.At.Equal(other.At) && maps.Equal(l.Keys, other.Keys) && maps.Equal(l.Missed, other.Missed)
 }
 
-// NotRestoredWarning names the keys that a restore leaves off.
+// NotRestoredWarning tells a person who has asked for a restore which keys it leaves off.
 func NotRestoredWarning(node string, left []LeftKey) report.Notice {
 	message := fmt.Sprintf("node %s lacks keys that it had, which are not restored: %s", node, describeLeft(left))
 	if slices.ContainsFunc(left, func(l LeftKey) bool { return hasValue(l.key) }) {
@@ -121,5 +160,5 @@ func describeLeft(left []LeftKey) string {
 	return text.Some(each, leftKeysNamed)
 }
 
-// leftKeysNamed is how many left-off keys a warning names.
+// leftKeysNamed is how many left-off keys a message names.
 const leftKeysNamed = 100

@@ -146,10 +146,15 @@ func (m *Memory) kinOf(node *cluster.Node, stored *Record) kin {
 	// The node's own earlier names do not make its systemUUID a shared one.
 	k.uuidShared = len(sameUUID) > 1+len(olds)-len(open)
 	for _, old := range open {
-		isBeingMoved := node.Name == m.request.Node && old.name == m.request.From
-		if !isBeingMoved && (!old.isEmpty() || len(old.Former) > 0) {
+		if node.Name == m.request.Node && old.name == m.request.From {
+			continue // it is being moved
+		}
+		hasKeys := !old.isEmpty() || len(old.Former) > 0
+		if hasKeys || k.oldName == "" {
 			k.oldName = old.name
 			k.oldKeys = old.ofMachine(old.Snapshot)
+		}
+		if hasKeys {
 			break
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/ledger"
 	"github.com/nodemend/nodemend/job/internal/ledger/history"
+	"github.com/nodemend/nodemend/job/internal/ledger/incident"
 	"github.com/nodemend/nodemend/job/internal/policy"
 	"github.com/nodemend/nodemend/report"
 )
@@ -21,10 +22,11 @@ type Memory struct {
 	scope  *check.Scope
 	ledger *ledger.Ledger
 	// policies is nil if none is loaded.
-	policies *policy.Set
-	records  ledger.Table[Record]
-	journal  *history.Journal
-	clock    ledger.Clock
+	policies  *policy.Set
+	records   ledger.Table[Record]
+	journal   *history.Journal
+	incidents *incident.Book
+	clock     ledger.Clock
 	// request is zero unless a person has asked for a restore.
 	request Request
 
@@ -35,6 +37,8 @@ type Memory struct {
 	asked           map[string]asked
 	RequestWarnings []report.Notice
 
+	// rebuilding are the nodes whose rebuild was an open incident when the pass began.
+	rebuilding map[string]bool
 	// machines is made when it is first needed, and again once records have come and gone.
 	machines *machines
 	// asFound holds what each node was recorded from. Only a dry run keeps it.
@@ -45,7 +49,7 @@ type Memory struct {
 func Open(handle check.Handle, request Request) *Memory {
 	m := &Memory{
 		scope: handle.Scope, ledger: handle.Ledger, policies: handle.Policy, records: Records(handle.Ledger),
-		journal: handle.Journal, clock: handle.Clock, request: request, asked: map[string]asked{},
+		journal: handle.Journal, incidents: handle.Incidents, clock: handle.Clock, request: request, asked: map[string]asked{},
 	}
 	if handle.DryRun {
 		m.asFound = map[string]Basis{}
@@ -72,8 +76,14 @@ func (m *Memory) Observe(nodes cluster.NodeList, now time.Time, missingPolicies 
 // RecordCluster stores the settings and the departures. It comes before any node is recorded.
 func (m *Memory) RecordCluster() {
 	m.storeRememberSettings()
-	recordDepartures(m.records, m.nodes, m.remember.KeepFor, m.clock)
+	m.recordDepartures()
 	m.machines = nil
+	m.rebuilding = map[string]bool{}
+	for _, open := range m.incidents.StillOpen() {
+		if open.Kind == report.IncidentRebuilt {
+			m.rebuilding[open.Node] = true
+		}
+	}
 }
 
 // RecordNode stores what is true of a node whether or not it is patched. It returns what to report if that does not fit.
@@ -88,6 +98,7 @@ func (m *Memory) RecordNode(from Basis, in *Input, next *NextRecords) (unrecorde
 		m.journal.Add(in.Node.Name, history.Event{Kind: history.NewMachine})
 	}
 	m.noteLeftOff(in.Node.Name, next.Left)
+	m.noteRebuild(in, next)
 	if !next.Restores {
 		m.FinishMove(in.Node.Name)
 	}

@@ -56,6 +56,7 @@ func (in *Input) RecordsAfter(edits []rules.Edit, outcome []rules.DesiredKey, fo
 func newRecords(in *Input, outcome []rules.DesiredKey, edits []rules.Edit, restore RestoreSet, left []LeftKey, waiting []Snapshot) (unpatched, patched Record) {
 	unpatched = in.Record
 	unpatched.Cloned = in.kin.cloned
+	unpatched.SeenRenamed = in.Record.SeenRenamed || in.kin.oldName != ""
 	unpatched.Ownership = rules.OwnershipWithoutPatch(in.Record.Ownership, outcome)
 	unpatched.recordKeys(in, in.live, nil)
 	unpatched.LeftOff = newLeftOff(in, restore.snapshots, left, in.live)

@@ -29,6 +29,8 @@ type Record struct {
 	Former []Snapshot `json:"former,omitempty"`
 	// EarlierNames are the Nodes under other names whose keys this machine has taken over.
 	EarlierNames []types.UID `json:"earlierNames,omitempty"`
+	// SeenRenamed is set once a run has found that this Node's machine had another name.
+	SeenRenamed bool `json:"seenRenamed,omitempty"`
 	// Intent is what a patch that may be under way would add.
 	Intent *rules.Ownership `json:"intent,omitempty"`
 }
@@ -126,7 +128,7 @@ func (r *Record) knows(key nodekey.Key) bool {
 
 // sameAs is quick, and may call equal records different: it compares claims by pointer, and takes any intent for a difference.
 func (r *Record) sameAs(other Record) bool {
-	return r.Intent == nil && other.Intent == nil && slices.Equal(r.EarlierNames, other.EarlierNames) &&
+	return r.Intent == nil && other.Intent == nil && r.SeenRenamed == other.SeenRenamed && slices.Equal(r.EarlierNames, other.EarlierNames) &&
 		sameSnapshot(r.Snapshot, other.Snapshot) && slices.EqualFunc(r.Former, other.Former, sameSnapshot)
 }
 

@@ -220,7 +220,7 @@ func (m *Memory) NothingToRestore(in *Input, d *NextRecords) report.Notice {
 		why = "it has every remembered key that it had at " + m.request.At.From(m.now).UTC().Format(time.RFC3339) + ", except any that a rule decides or a warning names"
 	case d.Renamed:
 		why = text.Command("its keys are on record under its old name; run nodemend restore %s --from %s", name, in.kin.oldName)
-	case d.Unpatched.LeftOff != nil:
+	case d.Unpatched.LeftOff != nil && len(d.Unpatched.LeftOff.Keys) > 0:
 		why = "these keys were left off: " + describeLeft(d.Unpatched.LeftOff.explain(in.filter)) + "; " + howToBringBack(name)
 	case len(in.Record.Former) > 0 || len(in.asked.borrowed) > 0:
 		why = "it has every key on record that is to be restored, or the record is older than keepFor"

@@ -26,9 +26,15 @@ func (r *RestoreSet) add(in *Input, snapshot Snapshot) {
 		for key, value := range values {
 			recorded := rules.DropStaleClaim(rules.KeyState{Value: &value, Claim: snapshot.Claims[key]})
 			released := rules.Release(recorded, in.policies)
-			if released.Value != nil {
-				r.addKey(LeftKey{key: key, value: *released.Value, by: snapshot.writerOf(key)}, released.Claim, fateInRestore(in, &snapshot, key, *released.Value))
+			if released.Value == nil {
+				continue
 			}
+			k := LeftKey{key: key, value: *released.Value, by: snapshot.writerOf(key)}
+			f := fateInRestore(in, &snapshot, key, k.value)
+			if !f.restored() {
+				k.to = in.filter.leftTo(k, f.whyLeftOff)
+			}
+			r.addKey(k, released.Claim, f)
 		}
 	}
 }

@@ -115,6 +115,9 @@ func withoutLeftKeys(s Snapshot) (Snapshot, int) {
 		for key, value := range s.LeftOff.Keys {
 			bytes += len(key.Name) + len(value)
 		}
+		for key, why := range s.LeftOff.Missed {
+			bytes += len(key.Name) + len(why)
+		}
 		s.LeftOff = nil
 	}
 	return s, bytes
