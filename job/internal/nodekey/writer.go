@@ -15,6 +15,8 @@ const (
 	OnRequest Writer = "nodemend-restore"
 	// Kubelet is also recorded for a taint that a Node had from its start.
 	Kubelet Writer = "kubelet"
+	// Merged is what the API server makes of an object's oldest managers, once it has more than ten.
+	Merged Writer = "ancient-changes"
 	// Outage is recorded for a taint that came while its node was down.
 	Outage Writer = "(outage)"
 )

@@ -77,6 +77,8 @@ func (in *Input) writerOf(key nodekey.Key, value string) nodekey.Writer {
 		return recorded
 	}
 	switch {
+	case live == nodekey.Merged && in.Record.leaves(key, value):
+		return in.Record.writerOf(key) // an annotation that is on record by its name alone
 	case live == nodekey.Self && holdsValue(in.asked.earlier, key, value):
 		return nodekey.OnRequest
 	case live == nodekey.Self && (has(in.Record.Kept, key) || has(in.Record.Left, key)):
