@@ -19,7 +19,7 @@ func TestAMistakenCommandLineSaysWhatToTypeAndWritesNothing(t *testing.T) {
 	for says, args := range map[string][]string{
 		"only nodemend pause takes":               {"--for", "2h"},
 		"only nodemend export takes":              {"status", "--owned"},
-		`["10.0.0.1" "10.0.0.2"]`:                 {"trace", "10.0.0.1", "10.0.0.2"},
+		"not an IP address, a CIDR":               {"trace", "10.0.0.1:6443"},
 		`wrong arguments ["false"]`:               {"run", "--dry-run", "false"},
 		"a policy goes in --policy":               {"plan", "policy.yaml"},
 		`one of ["lab"] with --context`:           {"status", "--context=prod"},
