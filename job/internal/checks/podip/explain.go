@@ -2,7 +2,6 @@ package podip
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/nodemend/nodemend/job/internal/check"
@@ -29,15 +28,6 @@ func (o *Observed) WaitingFor() string { return o.check.waitingFor }
 
 // IsStale reports whether the check has found the pod stale.
 func (o *Observed) IsStale(pod *cluster.Pod) bool { return o.check.isStale[pod.UID] }
-
-// Doubts says why a pod is in doubt.
-func (o *Observed) Doubts(pod *cluster.Pod) []report.Notice {
-	i := slices.IndexFunc(o.check.suspects, func(s judgedPod) bool { return s.pod.UID == pod.UID })
-	if i < 0 {
-		return nil
-	}
-	return []report.Notice{{Code: report.NoticeCode(report.CodeMaybeStaleEnv), Message: o.check.suspects[i].why()}}
-}
 
 // Hold returns what would keep the pod from being removed, however healthy its node, or nothing.
 func Hold(pod *cluster.Pod, choice pods.Choice) report.Reason {

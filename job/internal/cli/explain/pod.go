@@ -34,8 +34,7 @@ type Pod struct {
 	Slots   []podip.Slot `json:"slots,omitempty"`
 	Verdict Verdict      `json:"verdict"`
 	// Entry is a line of "workloads" that would select it.
-	Entry    string          `json:"entry,omitempty"`
-	Warnings []report.Notice `json:"warnings,omitempty"`
+	Entry string `json:"entry,omitempty"`
 }
 
 // Container takes its node's address into its environment.
@@ -82,9 +81,6 @@ func (e *Explainer) Pod(ctx context.Context, full *corev1.Pod) Pod {
 	}
 	if node := e.Handle.Scope.Listed().Find(pod.Node); node != nil {
 		answer.NodeAddresses = address.Of(node)
-	}
-	if e.PodIP != nil {
-		answer.Warnings = e.PodIP.Doubts(pod)
 	}
 
 	namespace := pod.Namespace
@@ -214,9 +210,6 @@ func (a Pod) WriteText(w io.Writer) error {
 		p.findings("Why", []report.Finding{{Code: v.Code, Outcome: v.Outcome, Reason: v.Reason, Message: v.Message, Hint: v.Hint}})
 	} else {
 		p.fact("Why", string(v.Reason)+": "+v.Message)
-	}
-	for _, warning := range a.Warnings {
-		p.fact("Warning", string(warning.Code)+": "+warning.Message)
 	}
 	if a.Entry != "" {
 		p.entries([]string{a.Entry})
