@@ -16,8 +16,13 @@ func renderWithValues(t *testing.T, values string) (string, error) {
 	t.Helper()
 	cmd := command(t, "helm", "template", "nodemend", chart, "--values", "-")
 	cmd.Stdin = strings.NewReader(values)
-	said, err := cmd.CombinedOutput()
-	return string(said), err
+	var complaints bytes.Buffer
+	cmd.Stderr = &complaints
+	rendered, err := cmd.Output()
+	if err != nil {
+		return complaints.String(), err
+	}
+	return string(rendered), nil
 }
 
 // validatedDigest runs validate on a file with that text.
