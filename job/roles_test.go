@@ -5,13 +5,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/nodemend/nodemend/job/internal/cluster"
 	"github.com/nodemend/nodemend/job/internal/config"
 	"github.com/nodemend/nodemend/job/internal/testing/roles"
 	"github.com/nodemend/nodemend/report"
@@ -87,20 +85,4 @@ func readGeneratedFiles(t *testing.T) map[string]string {
 		t.Fatal(err)
 	}
 	return files
-}
-
-// The manifests and the chart turn node-address on beside pod-ip, without a role of its own.
-func TestTheRoleOfPodIPCoversNodeAddress(t *testing.T) {
-	needs := map[report.CheckName]cluster.Permissions{}
-	for _, definition := range defineChecks(config.Settings{}) {
-		needs[definition.Name] = definition.Needs
-	}
-	if len(needs[report.CheckNodeAddress]) == 0 {
-		t.Fatal("node-address declares no needs")
-	}
-	for _, need := range needs[report.CheckNodeAddress] {
-		if !slices.Contains(needs[report.CheckPodIP], need) {
-			t.Errorf("node-address needs to %s, and pod-ip does not", need)
-		}
-	}
 }

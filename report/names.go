@@ -44,10 +44,17 @@ const (
 	CodeStalePodIP         Code = "stale-pod-ip"
 	CodeStalePodEnv        Code = "stale-pod-env"
 	CodeRestartOnMove      Code = "restart-on-move"
+	CodeMaybeStaleEnv      Code = "maybe-stale-env"
+	CodeReplacementUnready Code = "replacement-unready"
 	CodeUnselectedStalePod Code = "unselected-stale-pod"
 	CodeAddressLeftOver    Code = "address-left-over"
+	CodeNotSearched        Code = "not-searched"
+	CodeDeadNode           Code = "dead-node"
+	CodeAddressShared      Code = "address-shared"
+	CodeNoAddress          Code = "no-address"
 	CodeMetadataDrift      Code = "metadata-drift"
 	CodeNotRecorded        Code = "not-recorded"
+	CodeNotRestored        Code = "not-restored"
 	CodeMetadataLost       Code = "metadata-lost"
 )
 
@@ -82,26 +89,29 @@ const (
 
 // Why a person must fix a finding.
 const (
-	ReasonStaticPod          Reason = "static-pod"
-	ReasonNoOwner            Reason = "no-owner"
-	ReasonJobPod             Reason = "job-pod"
-	ReasonUntoleratedTaint   Reason = "untolerated-taint"
-	ReasonSkipped            Reason = "skipped"
-	ReasonReportOnly         Reason = "report-only"
-	ReasonStillStale         Reason = "still-stale"
-	ReasonReplacementUnready Reason = "replacement-unready"
-	ReasonFamilyDropped      Reason = "family-dropped"
-	ReasonBrake              Reason = "brake"
-	ReasonRuleConflict       Reason = "rule-conflict"
-	ReasonContested          Reason = "contested"
-	ReasonIdentityChanged    Reason = "identity-changed"
-	ReasonRenamed            Reason = "renamed"
-	ReasonStripped           Reason = "stripped"
-	ReasonLedgerFull         Reason = "ledger-full"
-	ReasonOtherController    Reason = "other-controller"
-	ReasonNotOurs            Reason = "not-ours"
-	ReasonInvalid            Reason = "invalid"
-	ReasonUnsupported        Reason = "unsupported"
+	ReasonStaticPod            Reason = "static-pod"
+	ReasonNoOwner              Reason = "no-owner"
+	ReasonJobPod               Reason = "job-pod"
+	ReasonUntoleratedTaint     Reason = "untolerated-taint"
+	ReasonSkipped              Reason = "skipped"
+	ReasonReportOnly           Reason = "report-only"
+	ReasonStillStale           Reason = "still-stale"
+	ReasonReplacementUnready   Reason = "replacement-unready"
+	ReasonFamilyDropped        Reason = "family-dropped"
+	ReasonOtherRevision        Reason = "other-revision"
+	ReasonTemplateHoldsAddress Reason = "template-holds-address"
+	ReasonBrake                Reason = "brake"
+	ReasonRuleConflict         Reason = "rule-conflict"
+	ReasonContested            Reason = "contested"
+	ReasonIdentityChanged      Reason = "identity-changed"
+	ReasonRenamed              Reason = "renamed"
+	ReasonLeftOff              Reason = "left-off"
+	ReasonStripped             Reason = "stripped"
+	ReasonLedgerFull           Reason = "ledger-full"
+	ReasonOtherController      Reason = "other-controller"
+	ReasonNotOurs              Reason = "not-ours"
+	ReasonInvalid              Reason = "invalid"
+	ReasonUnsupported          Reason = "unsupported"
 )
 
 // Field is the part of an object that a change touches.
@@ -134,10 +144,14 @@ const (
 	NoticePanic         NoticeCode = "panic"
 )
 
-// NoticeNodeMoved is never given.
+// No run gives these. They are declared since programs that read summaries name them.
 //
-// Deprecated: read [Summary.Incidents].
-const NoticeNodeMoved NoticeCode = "node-moved"
+// Deprecated: read [Summary.Incidents], and the findings of the same codes.
+const (
+	NoticeNodeMoved     NoticeCode = "node-moved"
+	NoticeMaybeStaleEnv NoticeCode = "maybe-stale-env"
+	NoticeAddressShared NoticeCode = "address-shared"
+)
 
 // The codes of warnings. An error's code is a warning's too where the run got past the fault.
 const (
@@ -149,8 +163,6 @@ const (
 	NoticeRecordTooLarge     NoticeCode = "record-too-large"
 	NoticeReplacementUnready NoticeCode = "replacement-unready"
 	NoticeNotSettled         NoticeCode = "not-settled"
-	NoticeMaybeStaleEnv      NoticeCode = "maybe-stale-env"
-	NoticeAddressShared      NoticeCode = "address-shared"
 	NoticeNotRestored        NoticeCode = "not-restored"
 	NoticeNothingToRestore   NoticeCode = "nothing-to-restore"
 	NoticeDoubtfulPolicy     NoticeCode = "doubtful-policy"

@@ -10,8 +10,6 @@ type Plan struct {
 	Findings []report.Finding
 	Fixes    []*Fix
 	Warnings []report.Notice
-	// News are warnings of something that has just happened, which no later pass or run repeats.
-	News []report.Notice
 	// Scanned counts what the check listed itself. The engine counts the nodes.
 	Scanned report.Scanned
 	// Waiting, if set, says what the check waits for before it looks at anything.
@@ -38,7 +36,6 @@ func (p *Plan) Add(other Plan) {
 	p.Findings = append(p.Findings, other.Findings...)
 	p.Fixes = append(p.Fixes, other.Fixes...)
 	p.Warnings = append(p.Warnings, other.Warnings...)
-	p.News = append(p.News, other.News...)
 }
 
 // FindingCount includes the findings of the fixes.

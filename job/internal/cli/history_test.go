@@ -122,7 +122,10 @@ func TestHistorySaysWhatItDoesNotKnow(t *testing.T) {
 
 func TestRestoreAtUndoesAMistakeAndRemovesNothing(t *testing.T) {
 	t.Parallel()
-	s := checktest.NewWithRecordedNode(t, checktest.With(checktest.ConfiguredNode, func(n *lab.Node) { n.Labels = checktest.Labels{"rack": "r1", "tier": "gold"} }))
+	s := checktest.NewWithRecordedNode(t, checktest.With(checktest.ConfiguredNode, func(n *lab.Node) {
+		n.Internal = []string{"10.0.0.1"}
+		n.Labels = checktest.Labels{"rack": "r1", "tier": "gold"}
+	}))
 	s.Advance(3 * time.Hour)
 	mistake := checktest.Labels{"tier": "tin", "added": "later"}
 	s.EditNode("n1", func(n *corev1.Node) {

@@ -84,11 +84,6 @@ func (c *Client) ListPods(ctx context.Context, namespace string, filter Filter, 
 	return List(ctx, c, Pods.In(namespace), filter, func(pod *decode.SlimPod) { visit(&pod.Pod) })
 }
 
-// ListPodsWithCommands is [Client.ListPods] for all namespaces, with each container's command, arguments and environment.
-func (c *Client) ListPodsWithCommands(ctx context.Context, filter Filter, visit func(*corev1.Pod)) error {
-	return List(ctx, c, Pods.In(""), filter, func(pod *decode.PodWithCommands) { visit(&pod.Pod) })
-}
-
 // revisionLabels hold what the owner's own object can be compared with. A DaemonSet does not show its hash.
 var revisionLabels = map[string]string{"DaemonSet": "pod-template-generation", "StatefulSet": appsv1.StatefulSetRevisionLabel}
 

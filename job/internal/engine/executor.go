@@ -125,7 +125,7 @@ func (e *Executor) replace(p check.Plan) {
 	})
 	e.outcome.Findings = slices.Delete(e.outcome.Findings, len(stillOpen), e.open)
 	e.open = len(stillOpen)
-	p.Warnings = slices.DeleteFunc(slices.Concat(p.Warnings, p.News), func(warning report.Notice) bool { return slices.Contains(e.outcome.Warnings, warning) })
+	p.Warnings = slices.DeleteFunc(slices.Clone(p.Warnings), func(warning report.Notice) bool { return slices.Contains(e.outcome.Warnings, warning) })
 	e.enqueue(p)
 }
 

@@ -23,9 +23,9 @@ type PassResult struct {
 	Warnings  []report.Notice
 	Errors    []error
 
-	// news are warnings that no later pass repeats.
-	news   []report.Notice
 	paused bool
+	// unsure is set if a check could not tell what is left of an open incident.
+	unsure bool
 	// saved is set if the ledger holds all that the pass has done.
 	saved bool
 	nodes cluster.NodeList
@@ -80,7 +80,6 @@ func (p *pass) allPlanned() (all check.Plan) {
 		}
 		all.Add(one)
 	}
-	p.result.news = all.News
 	return all
 }
 

@@ -46,7 +46,6 @@ func (r *run) repeat(last PassResult) PassResult {
 		if next.listFailed() && r.until.work.Err() != nil {
 			// Time ran out during its lists, so the pass before has the latest view.
 			fixed = append(fixed, next.takeFixed()...)
-			last.news = append(last.news, next.news...)
 			last.Incidents = withIncidents(next.Incidents, last.Incidents)
 			break
 		}
@@ -61,7 +60,6 @@ func (r *run) repeat(last PassResult) PassResult {
 		if len(r.summary.draft.Warnings) < maxCarriedWarnings {
 			r.summary.warnOf(errors.Join(last.Errors...), " (in an earlier pass)")
 		}
-		next.news = slices.Concat(last.news, next.news)
 		next.Incidents = withIncidents(next.Incidents, last.Incidents)
 		last = next
 	}

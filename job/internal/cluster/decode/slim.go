@@ -33,18 +33,20 @@ var (
 	// name, state.waiting.reason, state.running, state.terminated.exitCode, ready, restartCount, containerID
 	containerStatusFields = fieldSet{1: whole, 2: {1: {1: whole}, 2: whole, 3: {1: whole}}, 4: whole, 5: whole, 8: whole}
 
-	podFields             = podFieldsWith(fieldSet{1: whole, 7: {3: whole}})                // name, env.valueFrom
-	podWithCommandsFields = podFieldsWith(fieldSet{1: whole, 3: whole, 4: whole, 7: whole}) // name, command, args, env
+	// name, env.valueFrom; no volume
+	podFields = podFieldsWith(fieldSet{1: whole, 7: {3: whole}}, nil)
+	// name, command, args, env, envFrom; a volume's configMap
+	podWithSettingsFields = podFieldsWith(fieldSet{1: whole, 3: whole, 4: whole, 7: whole, 19: whole}, fieldSet{2: {19: whole}})
 
 	// nodeName, tolerations; phase
 	podWithTolerationsFields = fieldSet{1: metadataFields, 2: {10: whole, 22: whole}, 3: {1: whole}}
 )
 
-func podFieldsWith(containerFields fieldSet) fieldSet {
+func podFieldsWith(containerFields, volumeFields fieldSet) fieldSet {
 	return fieldSet{
 		1: metadataFields,
-		// containers, initContainers, nodeName, hostNetwork, hostAliases
-		2: {2: containerFields, 20: containerFields, 10: whole, 11: whole, 23: whole},
+		// volumes, containers, initContainers, nodeName, hostNetwork, hostAliases
+		2: {1: volumeFields, 2: containerFields, 20: containerFields, 10: whole, 11: whole, 23: whole},
 		// phase, conditions, hostIP, podIP, podIPs, the statuses of both kinds of container
 		3: {1: whole, 2: podConditionFields, 5: whole, 6: whole, 12: whole, 8: containerStatusFields, 10: containerStatusFields},
 	}
@@ -56,8 +58,8 @@ type SlimNode struct{ corev1.Node }
 // SlimPod is the same for a Pod.
 type SlimPod struct{ corev1.Pod }
 
-// PodWithCommands is a SlimPod with each container's command, arguments and environment.
-type PodWithCommands struct{ SlimPod }
+// PodWithSettings is a SlimPod with its commands, arguments, environment and ConfigMap volumes.
+type PodWithSettings struct{ SlimPod }
 
 // PodWithTolerations is a Pod's metadata, node, tolerations and phase.
 type PodWithTolerations struct{ SlimPod }
@@ -69,8 +71,8 @@ func (n *SlimNode) Unmarshal(data []byte) error { return nodeFields.decode(data,
 func (p *SlimPod) Unmarshal(data []byte) error { return podFields.decode(data, &p.Pod) }
 
 // Unmarshal overwrites data.
-func (p *PodWithCommands) Unmarshal(data []byte) error {
-	return podWithCommandsFields.decode(data, &p.Pod)
+func (p *PodWithSettings) Unmarshal(data []byte) error {
+	return podWithSettingsFields.decode(data, &p.Pod)
 }
 
 // Unmarshal overwrites data.
