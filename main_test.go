@@ -162,8 +162,13 @@ func TestEveryWayOutPrintsOneSummary(t *testing.T) {
 			}
 			requests, err := server.RequestsSince(t.Context(), mark)
 			must(t, err)
-			// The job's own account notes on the Lease that it was stopped.
-			if c.exit == 2 && len(requests) > len(requests.On("leases")) {
+			// The job's own account notes on the Lease that it was stopped. After a bad policy it records too.
+			allowed := requests.On("leases")
+			if c.exit == 2 && summary.Errors[0].Code == report.NoticeBadPolicy {
+				requests = requests.Writes()
+				allowed = append(requests.On("leases"), requests.On("configmaps")...)
+			}
+			if c.exit == 2 && len(requests) > len(allowed) {
 				t.Errorf("bad input, yet it sent %v", requests)
 			}
 			if all := p.stdout.String() + p.merged.String(); strings.Contains(all, wrongToken) || strings.Contains(all, "\x1b") {

@@ -57,7 +57,7 @@ func isFree(lease *coordinationv1.Lease) bool { return lease.Spec.HolderIdentity
 func TestARunThatNobodyReadsDoesItsWorkAndFreesTheLease(t *testing.T) {
 	t.Parallel()
 	s := checktest.New(t, checktest.BareNodes(2)...)
-	written, interrupt := startUnread(s, s.Policy(checktest.GoldRule), "--until-clean", "--batch-size=1")
+	written, interrupt := startUnread(s, s.Policy(checktest.GoldRule), "--until-clean", "--settle=0", "--batch-size=1")
 	defer interrupt()
 	<-written
 	awaitLease(s, "the Lease to be free", isFree)

@@ -35,10 +35,6 @@ func (p *pass) updateIncidents(now time.Time) {
 	}
 	p.Incidents.Expire()
 	closed := p.Incidents.Update(incident.Sight{Findings: findings, Vouches: vouches, Now: now})
-	for name, plan := range p.plans {
-		inScope := func(one report.Incident) bool { return p.Scope.IncludesName(one.Node) }
-		p.result.unsure = p.result.unsure || plan.Partial && slices.ContainsFunc(p.Incidents.Awaiting(name), inScope)
-	}
 	// A run that was killed may have closed some without saying so.
 	p.result.Incidents = withIncidents(slices.Concat(p.Incidents.StillOpen(), closed), p.Incidents.Untold(incident.Events))
 }

@@ -24,8 +24,6 @@ type PassResult struct {
 	Errors    []error
 
 	paused bool
-	// unsure is set if a check could not tell what is left of an open incident.
-	unsure bool
 	// saved is set if the ledger holds all that the pass has done.
 	saved bool
 	nodes cluster.NodeList

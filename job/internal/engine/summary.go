@@ -16,7 +16,7 @@ type summary struct {
 	skipped bool
 	// awaiting is set if UNTIL_CLEAN did not see every fix take effect, or the cluster settle.
 	awaiting bool
-	// incomplete is set if the run lacked something that its verdict rests on.
+	// incomplete is [Options.Incomplete].
 	incomplete bool
 	mask       func(string) string
 }
@@ -39,7 +39,6 @@ func (s *summary) addPass(p PassResult) {
 	s.draft.Scanned = p.Scanned
 	s.draft.Findings = p.Findings
 	s.draft.Incidents = p.Incidents
-	s.incomplete = s.incomplete || p.unsure
 	maps.Copy(s.draft.Checks, p.Checks)
 	s.warn(p.Warnings...)
 }

@@ -238,7 +238,7 @@ func (s *search) record(found []searchFinding, open map[string]bool) {
 	}
 }
 
-// isBehind reports whether an incident is open that this pass has not searched for, such as a departure that it has just seen.
+// isBehind reports whether an incident is open that this pass has not searched for, as one outside its scope.
 func (s *search) isBehind() bool {
 	for name, lost := range s.openLosses() {
 		if s.losses[name].digest() != lost.digest() {

@@ -94,6 +94,7 @@ func TestAVersionIsHeldWhileItsPodsCannotBeCounted(t *testing.T) {
 func TestBrakePodsCountsAgainOnceAnAcceptanceHasLapsed(t *testing.T) {
 	t.Parallel()
 	s := withoutBrake(checktest.New(t, lab.Node{Name: "n1"}))
+	s.Enable(report.CheckNodeMetadata)
 	const rule = `[{nodes: [n1], taints: "pool:NoExecute"}]`
 	s.Run(s.Policy(rule), "--brake-pods=0").Want(report.StatusRepaired, checktest.DriftFixed)
 	s.Advance(time.Minute)

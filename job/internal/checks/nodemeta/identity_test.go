@@ -36,6 +36,7 @@ func TestAUUIDThatSeveralNodesShareProvesNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := checktest.New(t, checktest.ConfiguredNode, sameMachine)
+			s.Enable(report.CheckNodeMetadata)
 			s.Run().Want(report.StatusClean)
 			stopReporting(s, "n1")
 			s.Run().Want(report.StatusClean)
@@ -85,6 +86,7 @@ func TestTheSameMachineUnderANewName(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := checktest.NewWithRecordedNode(t, checktest.BareNode)
+			s.Enable(report.CheckNodeMetadata)
 			write(s, "kubectl", "label anything.cattle.io/rack", "taint edge")
 			write(s, "acme-operator", "label acme.example/ready")
 			s.Run().Want(report.StatusClean)
@@ -152,6 +154,7 @@ func TestAnOldNodeThatIsStillReadyIsNoClone(t *testing.T) {
 	t.Parallel()
 	for overlap, want := range map[time.Duration][]string{30 * time.Second: {renamed}, 5 * time.Minute: nil} {
 		s := checktest.NewWithRecordedNode(t, checktest.ConfiguredNode)
+		s.Enable(report.CheckNodeMetadata)
 		s.Add(sameMachine)
 		s.Run().Want(report.StatusClean)
 		s.Advance(overlap)

@@ -45,6 +45,7 @@ func TestAPersonsKeyThatWasLeftOffOutlastsAKilledRunAndKeepFor(t *testing.T) {
 	t.Parallel()
 	const installed = "katacontainers.io/kata-runtime"
 	s := checktest.NewWithRecordedNode(t, checktest.BareNode)
+	s.Enable(report.CheckNodeMetadata)
 	write(s, "kubectl-label", "label rack", "label "+installed)
 	write(s, "acme-operator", "label acme.example/ready")
 	s.Run().Want(report.StatusClean)

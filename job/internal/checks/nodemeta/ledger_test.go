@@ -63,6 +63,7 @@ func TestNothingIsDroppedWhileRememberIsUnreadable(t *testing.T) {
 	t.Parallel()
 	noted := checktest.With(checktest.ConfiguredNode, func(n *lab.Node) { n.Annotations = checktest.Labels{"note": "kept"} })
 	s := checktest.New(t, noted, lab.Node{Name: "n2", SystemUUID: "2", Labels: checktest.RackLabel})
+	s.Enable(report.CheckNodeMetadata)
 	policy := s.Policy("[]\nremember: {annotations: note, keepFor: 8760h}")
 	s.Run(policy).Want(report.StatusClean)
 	s.DeleteNode("n2")
@@ -113,6 +114,7 @@ func TestAShardThatLostItsLabelIsFoundByName(t *testing.T) {
 func TestTheBrakeHoldsAnEmptyPolicyThatComesBack(t *testing.T) {
 	t.Parallel()
 	s := checktest.New(t, checktest.BareNodes(4)...)
+	s.Enable(report.CheckNodeMetadata)
 	empty, tainting := s.Policy("[]"), s.Policy(checktest.TaintRule)
 	s.Run(empty).Want(report.StatusClean)
 	checktest.WantEqual(t, "tainted", s.Run(tainting, "--brake=off").Counts.Fixed, 4)

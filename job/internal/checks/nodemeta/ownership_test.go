@@ -130,6 +130,7 @@ func TestMetisFileAsItIs(t *testing.T) {
 func TestThePendingTaintWaitsForAPolicyThatOthersLoad(t *testing.T) {
 	t.Parallel()
 	s := withoutBrake(checktest.New(t, checktest.BareNode))
+	s.Enable(report.CheckNodeMetadata)
 	s.Run(s.Policy(checktest.TaintRule)).Want(report.StatusRepaired, checktest.DriftFixed)
 	s.Add(lab.Node{Name: "n2", Taints: []corev1.Taint{checktest.PendingTaint}})
 	s.Run().Want(report.StatusPending, "n2 metadata-drift deferred waiting")
@@ -168,6 +169,7 @@ func TestTheBrakeHolds(t *testing.T) {
 		t.Run(release, func(t *testing.T) {
 			t.Parallel()
 			s := checktest.New(t, checktest.BareNodes(4)...)
+			s.Enable(report.CheckNodeMetadata)
 			policy := s.Policy(rules)
 			// All four count, although this run may fix only one.
 			r := s.Run(policy, "--nodes=n1").Want(report.StatusAttention, brakedN1)

@@ -19,6 +19,7 @@ func TestARestoreOfSomeKeysOnSomeNodes(t *testing.T) {
 	t.Parallel()
 	names := []string{"a1", "a2", "b1", "c1"}
 	s := recordedMachines(t, names...)
+	s.Enable(report.CheckNodeMetadata)
 	s.Advance(3 * time.Hour)
 	for _, name := range names {
 		labelAs(s, "kubectl-label", name, `{"tier": null, "rack": null}`)
@@ -101,6 +102,7 @@ func TestWhateverStopsTheFixesStillRecords(t *testing.T) {
 func TestARebuildOutlastsAPauseLongerThanKeepFor(t *testing.T) {
 	t.Parallel()
 	s := recordedMachines(t, "n1")
+	s.Enable(report.CheckNodeMetadata)
 	s.Command("pause", "--for=2400h")
 	s.Reregister(bareMachine("n1"))
 	for range 3 {
@@ -116,6 +118,7 @@ func TestDaysOfABadPolicyLoseNothing(t *testing.T) {
 	t.Parallel()
 	noted := checktest.With(bareMachine("n1"), func(n *lab.Node) { n.Labels, n.Annotations = goldInRack, checktest.Labels{"note": "kept"} })
 	s := checktest.New(t, noted, bareMachine("n2"), bareMachine("n3"), bareMachine("n4"))
+	s.Enable(report.CheckNodeMetadata)
 	const remember = "\nremember: {annotations: note, keepFor: 48h}"
 	good := s.Policy(`[{nodes: "*", labels: {tier: declared}, taints: ["edge=x:NoSchedule"]}]` + remember)
 	checktest.WantEqual(t, "fixed", s.Run(good, "--brake=off").Counts.Fixed, 4)

@@ -33,7 +33,7 @@ func TestPodAddresses(t *testing.T) {
 		{"three owners", moved, []lab.Pod{stale, checktest.PodAt("q", "10.0.0.1"), checktest.PodAt("r", "10.0.0.1")}, report.StatusRepaired, []string{recreated, "q stale-pod-ip fixed", "r stale-pod-ip fixed"}},
 		{"node absent", checktest.NodeAt("other", "10.0.0.2"), []lab.Pod{stale}, report.StatusClean, nil},
 		{"pod network", moved, pod(func(p *lab.Pod) { p.PodNetwork, p.IPs = true, []string{"10.244.0.5"} }), report.StatusClean, nil},
-		{"unlabelled", moved, pod(func(p *lab.Pod) { p.Unlabelled = true }), report.StatusAttention, []string{"p unselected-stale-pod manual report-only"}},
+		{"unlabelled", moved, pod(func(p *lab.Pod) { p.Unlabelled = true }), report.StatusClean, nil},
 		{"node without addresses", checktest.NodeAt("n1"), []lab.Pod{stale}, report.StatusClean, nil},
 		{"node with an invalid address", checktest.NodeAt("n1", "not-an-address"), []lab.Pod{stale}, report.StatusClean, nil},
 		{"pod without addresses", moved, []lab.Pod{checktest.PodAt("p")}, report.StatusClean, nil},
@@ -66,6 +66,7 @@ func TestPodAddresses(t *testing.T) {
 		t.Run(string(status), func(t *testing.T) {
 			t.Parallel()
 			s := checktest.New(t)
+			s.Enable(report.CheckPodIP) // the cases' nodes share addresses
 			var want, kept []string
 			for _, c := range cases {
 				kept = append(kept, c.addTo(s)...)

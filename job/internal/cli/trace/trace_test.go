@@ -170,7 +170,7 @@ func TestACallerWithFewRightsLearnsWhatWasNotSearched(t *testing.T) {
 	s := checktest.New(t, checktest.NodeAt("n1", oldAddress))
 	result := traceJSON(s, job.ExitFailed, oldAddress)
 	checktest.WantEqual(t, "holders", holders(result), []string{"Node n1"})
-	s.WantText(strings.Join(gaps(result), "\n"), "\nconfigmaps Forbidden", "\nservices Forbidden", "\ningresses.networking.k8s.io Forbidden")
+	s.WantText(strings.Join(gaps(result), "\n"), "\nconfigmaps Forbidden", "\nendpoints Forbidden", "\ningresses.networking.k8s.io Forbidden")
 
 	out := s.Command("trace", "10.7.0.99")
 	s.WantText(out.Stdout, "in 0 objects", "The search is incomplete", " services, ", "forbidden to this account")

@@ -91,11 +91,6 @@ func (b *Book) Amend(more report.Incident) {
 // StillOpen returns the open incidents, by node.
 func (b *Book) StillOpen() []report.Incident { return b.where(record.isOpen) }
 
-// Awaiting returns the open incidents that the check has a finding of, or has yet to look at.
-func (b *Book) Awaiting(check report.CheckName) []report.Incident {
-	return b.where(func(r record) bool { return slices.Contains(r.Awaits, check) })
-}
-
 // Forget drops a node's incidents, and tells nobody.
 func (b *Book) Forget(node string) { b.table.Delete(node) }
 

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/nodemend/nodemend/deploy/lab"
 	"github.com/nodemend/nodemend/job/internal/testing/checktest"
 	"github.com/nodemend/nodemend/report"
@@ -40,6 +42,10 @@ func TestTenantLabelAndPolicyLabelBothLand(t *testing.T) {
 func TestTenantLabelsAreNotNodeMetadatas(t *testing.T) {
 	t.Parallel()
 	s := sceneWithEveryCheck(t)
+	for _, node := range []string{"w2", "w3"} {
+		s.label(node, tenantAmberLabel, "")
+		s.Must(s.Cluster.EditNodeAs(s.Context(), "tenantcnid", node, func(n *corev1.Node) { n.Labels[tenantAmberLabel] = "Enabled" }))
+	}
 	s.Flags = append(s.Flags, s.Policy(`[{nodes: [w1], labels: {tier: gold}, exclusive: "*"}]`+"\nremember: {}"))
 	s.Run().Want(report.StatusRepaired, "w1 metadata-drift fixed")
 	s.WantNode("w1", checktest.Labels{"tier": "gold", tenantAmberLabel: "Enabled"})
