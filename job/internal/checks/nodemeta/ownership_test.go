@@ -143,6 +143,7 @@ func TestAFightEndsAsContested(t *testing.T) {
 	t.Parallel()
 	s := checktest.New(t, labelled(checktest.Labels{"tier": "tin"})) // the server tracks managers only on an object that has some
 	policy := s.Policy(checktest.GoldRule)
+	s.Enable(report.CheckNodeMetadata)
 	undo := func() {
 		_, err := s.Cluster.Admin.CoreV1().Nodes().Patch(s.Context(), "n1", types.MergePatchType,
 			[]byte(`{"metadata":{"labels":{"tier":"tin"}}}`), metav1.PatchOptions{FieldManager: "rival-operator"})
@@ -169,7 +170,6 @@ func TestTheBrakeHolds(t *testing.T) {
 		t.Run(release, func(t *testing.T) {
 			t.Parallel()
 			s := checktest.New(t, checktest.BareNodes(4)...)
-			s.Enable(report.CheckNodeMetadata)
 			policy := s.Policy(rules)
 			// All four count, although this run may fix only one.
 			r := s.Run(policy, "--nodes=n1").Want(report.StatusAttention, brakedN1)

@@ -173,7 +173,7 @@ func TestACallerWithFewRightsLearnsWhatWasNotSearched(t *testing.T) {
 	s.WantText(strings.Join(gaps(result), "\n"), "\nconfigmaps Forbidden", "\nendpoints Forbidden", "\ningresses.networking.k8s.io Forbidden")
 
 	out := s.Command("trace", "10.7.0.99")
-	s.WantText(out.Stdout, "in 0 objects", "The search is incomplete", " services, ", "forbidden to this account")
+	s.WantText(out.Stdout, "in 0 objects", "The search is incomplete", " endpoints, ", "forbidden to this account")
 	s.WantText(out.Stderr, "incomplete")
 
 	out = s.Command("trace", "n1", "--namespace=default")
