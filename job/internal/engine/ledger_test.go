@@ -86,6 +86,10 @@ func TestADryRunGoesOnWithoutTheLedger(t *testing.T) {
 	t.Parallel()
 	s := checktest.NewWithStalePod(t)
 	s.Run("--dry-run", "--namespace=closed").Want(report.StatusPending, "p stale-pod-ip planned").WantExit(job.ExitOK).WantNotice(report.NoticeForbidden, "ledger")
+
+	// Only the ledger knows of a move, so without it nothing vouches for the cluster.
+	s.Must(s.Cluster.SetAddresses(s.Context(), "n1", "10.0.0.1"))
+	s.Run("--dry-run", "--namespace=closed").Want(report.StatusPending)
 }
 
 // statusOutput is the part of "nodemend status -o json" that these tests read.

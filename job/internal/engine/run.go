@@ -121,6 +121,7 @@ func (r *run) work() error {
 		return err
 	}
 	r.summary.warnOf(err, "; the plan goes on as if this were a first run")
+	r.summary.incomplete = r.summary.incomplete || err != nil
 
 	r.readOpenFindings()
 	last := runPass(r.until, r.session, r.options)

@@ -16,7 +16,7 @@ type summary struct {
 	skipped bool
 	// awaiting is set if UNTIL_CLEAN did not see every fix take effect, or the cluster settle.
 	awaiting bool
-	// incomplete is [Options.Incomplete].
+	// incomplete is set if the run lacks something that its verdict rests on.
 	incomplete bool
 	mask       func(string) string
 }
