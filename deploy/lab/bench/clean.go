@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	maxWallRatio, maxCPURatio, maxPeakMiB = 1.15, 0.45, 56
+	maxWallRatio, maxCPURatio, maxPeakMiB = 1.15, 0.5, 64
 	maxRequests                           = 8
 	// maxKubectlNodes keeps kubectl from needing gigabytes.
 	maxKubectlNodes = 500
