@@ -11,6 +11,9 @@ import (
 // maxRecentEntries bounds the search for a node with the same writers. A pool's nodes are listed together.
 const maxRecentEntries = 16
 
+// maxTexts keeps the values that only one node has from piling up. Those that repeat soon come back.
+const maxTexts = 4096
+
 // interner keeps one copy of what thousands of objects repeat.
 type interner struct {
 	texts map[string]string
@@ -27,6 +30,9 @@ func newInterner() *interner {
 func (in *interner) of(text string) string {
 	if shared, known := in.texts[text]; known {
 		return shared
+	}
+	if len(in.texts) == maxTexts {
+		clear(in.texts)
 	}
 	in.texts[text] = text
 	return text

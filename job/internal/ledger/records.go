@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	jsoniter "github.com/json-iterator/go"
 )
 
 // records are one section's records in one shard, sorted by name.
@@ -75,6 +77,9 @@ func (r records) encode() string {
 	return out.String()
 }
 
+// fastJSON decodes what encoding/json has found valid. Every run decodes the whole ledger, which is too slow with that.
+var fastJSON = jsoniter.ConfigCompatibleWithStandardLibrary
+
 // rawText is a [json.RawMessage] that needs no second copy to become a string.
 type rawText string
 
@@ -86,7 +91,8 @@ func (r *rawText) UnmarshalJSON(text []byte) error {
 // parseRecords fails unless the text is a JSON object.
 func parseRecords(text string) (all records, ok bool) {
 	var byName map[string]rawText
-	if json.Unmarshal([]byte(text), &byName) != nil || byName == nil {
+	raw := []byte(text)
+	if !json.Valid(raw) || fastJSON.Unmarshal(raw, &byName) != nil || byName == nil {
 		return nil, false
 	}
 	all = make(records, 0, len(byName))

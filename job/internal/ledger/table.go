@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-
-	jsoniter "github.com/json-iterator/go"
 )
 
 // Section names one kind of record. What a record holds is up to the section's user.
@@ -62,8 +60,7 @@ func (e Encoded[T]) Decode() (record T, ok bool) {
 		return record, false
 	}
 	var decoded *T
-	// Every run decodes several records for each node, which is too slow with encoding/json. That has checked the syntax.
-	if err := jsoniter.ConfigCompatibleWithStandardLibrary.UnmarshalFromString(string(e), &decoded); err != nil || decoded == nil {
+	if err := fastJSON.UnmarshalFromString(string(e), &decoded); err != nil || decoded == nil {
 		return record, false
 	}
 	return *decoded, true
