@@ -32,7 +32,7 @@ func (b *bench) worst(ctx context.Context) error {
 		return fmt.Errorf("the shipped settings: %w", err)
 	}
 	checks := shipped["NODEMEND_CHECKS"]
-	flags := []string{"--checks", checks, "--timeout", timeout.String(), "--summary-bytes", strconv.Itoa(summaryBytes), "--max-fixes", shipped["NODEMEND_MAX_FIXES"]}
+	flags := []string{"--checks", checks, "--timeout", timeout.String(), "--summary-bytes", strconv.Itoa(summaryBytes)}
 	if err := b.revisePolicy(); err != nil {
 		return err
 	}
