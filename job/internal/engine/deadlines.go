@@ -10,6 +10,8 @@ import (
 
 // After the work has ended, a run has 10 s to report. These leave time to print and exit.
 const (
+	// tellTime is for the messages of incidents. The rest of CleanUpTime is for noting that they have arrived.
+	tellTime    = 2500 * time.Millisecond
 	notifyTime  = 8500 * time.Millisecond
 	abandonTime = 9200 * time.Millisecond
 )
@@ -18,6 +20,7 @@ const (
 type deadlines struct {
 	// work ends at TIMEOUT, or at a signal.
 	work context.Context
+	tell context.Context
 	// cleanUp is for saving the ledger and releasing the Lease.
 	cleanUp context.Context
 	notify  context.Context
@@ -28,6 +31,7 @@ func newDeadlines(signal context.Context, timeout time.Duration) (deadlines, con
 	interruptible, interrupt := context.WithCancelCause(context.WithoutCancel(signal))
 	stopListening := context.AfterFunc(signal, func() { interrupt(ErrInterrupted) })
 	work, cancelWork := context.WithTimeout(interruptible, timeout)
+	tell, cancelTell := parallel.Outlive(work, tellTime)
 	cleanUp, cancelCleanUp := parallel.Outlive(work, CleanUpTime)
 	notify, cancelNotify := parallel.Outlive(work, notifyTime)
 	abandon, cancelAbandon := parallel.Outlive(work, abandonTime)
@@ -35,11 +39,12 @@ func newDeadlines(signal context.Context, timeout time.Duration) (deadlines, con
 		cancelAbandon()
 		cancelNotify()
 		cancelCleanUp()
+		cancelTell()
 		cancelWork()
 		stopListening()
 		interrupt(nil)
 	}
-	return deadlines{work: work, cleanUp: cleanUp, notify: notify, abandon: abandon}, cancel
+	return deadlines{work: work, tell: tell, cleanUp: cleanUp, notify: notify, abandon: abandon}, cancel
 }
 
 // abandoned is the result of a run that hangs. It shares nothing with that run, which may yet wake.

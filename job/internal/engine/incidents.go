@@ -39,6 +39,17 @@ func (p *pass) updateIncidents(now time.Time) {
 	p.result.Incidents = withIncidents(slices.Concat(p.Incidents.StillOpen(), closed), p.Incidents.Untold(incident.Events))
 }
 
+// leaveTimeToTell ends the fixes a little early if there is news. A roll may wait until the
+// deadline in run after run, and the news would never have its turn.
+func (p *pass) leaveTimeToTell(work context.Context) (context.Context, context.CancelFunc) {
+	deadline, hasDeadline := work.Deadline()
+	if !hasDeadline || !p.session.Locked() || len(p.Incidents.Untold(incident.Events)) == 0 {
+		return context.WithCancel(work)
+	}
+	const most = 8 * time.Second
+	return context.WithDeadline(work, deadline.Add(-min(most, p.options.Timeout/6)))
+}
+
 // withIncidents appends those of more that are not there yet, in whatever state.
 func withIncidents(incidents, more []report.Incident) []report.Incident {
 	summary := report.Summary{Incidents: incidents}

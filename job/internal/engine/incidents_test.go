@@ -178,3 +178,21 @@ func TestALongRunKeepsStatusAndAlertsTrueAndFollowsItsPolicy(t *testing.T) {
 	s.WantText(in.bodies["slack"][1], "closed: n1 moved", "mended 1 stale-pod-ip")
 	s.WantText(in.bodies["pushgateway"][len(in.bodies["pushgateway"])-2], `nodemend_fixes_total{check="pod-ip"} 1`)
 }
+
+func TestARunThatWaitsUntilItsDeadlineStillTellsOnce(t *testing.T) {
+	t.Parallel()
+	agent := lab.DaemonSet("agent")
+	s := checktest.New(t, checktest.NodeAt("n1", "10.0.0.1"), checktest.NodeAt("n2", "10.0.0.2"),
+		lab.Pod{Name: "a", Node: "n1", IPs: []string{"10.0.0.1"}, Owner: agent}, lab.Pod{Name: "b", Node: "n2", IPs: []string{"10.0.0.2"}, Owner: agent})
+	s.Run().Want(report.StatusClean)
+	move(s, "n1", "10.0.1.1")
+	move(s, "n2", "10.0.1.2")
+	in := listen(s, nil)
+	s.Run("--timeout=4s").Want(report.StatusPending, "a stale-pod-ip fixed", "b stale-pod-ip deferred max-unavailable")
+	s.WantText(in.take(t, sinkNames...)["slack"], "closed: n1 moved", "open: n2 moved")
+
+	s.Command("pause")
+	s.Run().WantIncidents("n2 moved open")
+	in.take(t, "alertmanager", "heartbeat", "pushgateway", "webhook")
+	checktest.WantEqual(t, "Events", incidentEvents(s), []string{"n1 IncidentClosed", "n2 NodeMoved"})
+}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/nodemend/nodemend/job/internal/ledger/incident"
 	"github.com/nodemend/nodemend/job/internal/ledger/track"
-	"github.com/nodemend/nodemend/job/internal/parallel"
 	"github.com/nodemend/nodemend/job/internal/sink"
 	"github.com/nodemend/nodemend/report"
 )
@@ -18,12 +17,8 @@ import (
 //   - News of an incident goes out under the Lease, since the ledger must note that it has arrived.
 //   - A run of several passes keeps the alerts, the metrics and status true between them.
 
-const (
-	// tellTime is how long past the deadline Events and messages may take. The rest of CleanUpTime is for the ledger and the Lease.
-	tellTime = 2500 * time.Millisecond
-	// renewInterval keeps the alerts of a long run from lapsing.
-	renewInterval = time.Minute
-)
+// renewInterval keeps the alerts of a long run from lapsing.
+const renewInterval = time.Minute
 
 // heard is what others know of the open findings.
 type heard struct {
@@ -73,15 +68,13 @@ func (r *run) news(summary report.Summary) sink.News {
 
 // tellOfIncidents sends what is untold, if the pass has saved it. summary is asked for the run as it stands.
 func (r *run) tellOfIncidents(last PassResult, summary func() report.Summary) (sentMessages bool) {
-	if !last.saved {
+	if !last.saved || r.until.tell.Err() != nil {
 		return false
 	}
 	book := r.session.Incidents()
-	ctx, cancel := parallel.Outlive(r.until.work, tellTime)
-	defer cancel()
 	// Messages go first: they are few, and the Events of thousands of nodes may take several runs.
-	sentMessages = r.sendIncidentMessages(ctx, book, summary)
-	r.recordIncidentEvents(ctx, book, last)
+	sentMessages = r.sendIncidentMessages(r.until.tell, book, summary)
+	r.recordIncidentEvents(r.until.work, book, last)
 	if err := r.session.Save(r.until.cleanUp); err != nil {
 		r.summary.warnOf(err, "; news of an incident may come twice")
 	}

@@ -53,7 +53,9 @@ func (s *Snapshot) carryOut(until deadlines) PassResult {
 	_ = p.save(until.cleanUp) // remember tries again, and reports a failure
 	p.plans = s.Plan()
 	allowed := p.hold(p.allPlanned())
-	applied := p.apply(until.work, allowed)
+	fixing, cancel := p.leaveTimeToTell(until.work)
+	defer cancel()
+	applied := p.apply(fixing, allowed)
 	p.remember(until.cleanUp, applied)
 	return p.report()
 }
