@@ -86,7 +86,10 @@ func (b *bench) undoRenumbering(ctx context.Context) error {
 			return err
 		}
 	}
-	err := b.cluster.Admin.CoreV1().ConfigMaps(lab.Namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{})
+	// The Lease goes too, or its counts would tell the next run that moves were lost.
+	err := errors.Join(
+		b.cluster.Admin.CoreV1().ConfigMaps(lab.Namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{}),
+		b.cluster.Admin.CoordinationV1().Leases(lab.Namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{}))
 	b.renumbered = err != nil
 	return err
 }
