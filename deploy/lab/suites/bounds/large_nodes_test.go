@@ -32,7 +32,7 @@ func TestMemoryDoesNotFollowWhatNodesCarry(t *testing.T) {
 	}
 	checks := "--checks=pod-ip,node-address,node-metadata"
 
-	// Any run that makes enough garbage takes about 50 MiB, however little it keeps: see growthPercent in main.go.
+	// Any run that makes enough garbage takes about 50 MiB, however little it keeps: see paceCollector in main.go.
 	const mostMiB = 60
 	for range 2 {
 		r := runUnderCap(t, cluster, checks)
