@@ -15,7 +15,6 @@ import (
 const (
 	podsPerNode    = 10
 	maxIncidentMiB = 128
-	fillerLabel    = "acme.example/filler"
 	holderName     = "holder"
 )
 
@@ -26,7 +25,7 @@ func (b *bench) incident(ctx context.Context) (err error) {
 	b.atBaseline = false
 	b.renumbered = true
 	defer func() {
-		err = errors.Join(err, pods.DeleteCollection(ctx, now, metav1.ListOptions{LabelSelector: fillerLabel}), b.annotateAddress(ctx, 0, homeNetwork))
+		err = errors.Join(err, b.eachNode(ctx, b.emptyNode), b.annotateAddress(ctx, 0, homeNetwork))
 	}()
 	if err := b.eachNode(ctx, b.fillNode); err != nil {
 		return err
@@ -57,7 +56,7 @@ func (b *bench) incident(ctx context.Context) (err error) {
 // fillNode takes one request for each pod, since they stay Pending.
 func (b *bench) fillNode(ctx context.Context, node int) error {
 	for i := len(agents); i < podsPerNode; i++ {
-		pod := smallPod(podName(fmt.Sprint("filler-", i), node), node, "api.acme.example")
+		pod := smallPod(fillerName(i, node), node, "api.acme.example")
 		if _, err := b.cluster.Admin.CoreV1().Pods(metav1.NamespaceDefault).Create(ctx, pod, metav1.CreateOptions{}); err != nil {
 			return err
 		}
@@ -65,9 +64,22 @@ func (b *bench) fillNode(ctx context.Context, node int) error {
 	return nil
 }
 
+// emptyNode deletes one by one, since a request for all of them would time out.
+func (b *bench) emptyNode(ctx context.Context, node int) error {
+	for i := len(agents); i < podsPerNode; i++ {
+		err := b.cluster.Admin.CoreV1().Pods(metav1.NamespaceDefault).Delete(ctx, fillerName(i, node), *metav1.NewDeleteOptions(0))
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func fillerName(i, node int) string { return podName(fmt.Sprint("filler-", i), node) }
+
 func smallPod(name string, node int, server string) *corev1.Pod {
 	return &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{fillerLabel: "true"}},
+		ObjectMeta: metav1.ObjectMeta{Name: name},
 		Spec: corev1.PodSpec{NodeName: nodeName(node), Containers: []corev1.Container{
 			{Name: "app", Image: "images.acme.example/app:v1", Env: []corev1.EnvVar{{Name: "SERVER", Value: server}}},
 		}},
