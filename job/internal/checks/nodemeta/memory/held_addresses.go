@@ -13,7 +13,7 @@ import (
 // has its own note of them, since it outlasts the node's record of addresses, its name and its cluster.
 func (s *Snapshot) noteAddresses(sets ...address.Set) {
 	for key, value := range s.Kept {
-		if key.Field != report.FieldAnnotation {
+		if key.Field != report.FieldAnnotation || len(value) > maxSpareBytes { // a longer value is never stored
 			continue
 		}
 		for _, set := range sets {
