@@ -148,6 +148,13 @@ func (m manifests) install(t *testing.T) {
 			must(t, bindings.Delete(ctx, binding.Name, metav1.DeleteOptions{}))
 		}
 	}
+	inNamespaces, err := cluster.Admin.RbacV1().RoleBindings("").List(ctx, metav1.ListOptions{})
+	must(t, err)
+	for _, binding := range inNamespaces.Items {
+		if strings.HasPrefix(binding.Name, "nodemend-") && binding.Namespace != lab.Namespace {
+			must(t, cluster.Admin.RbacV1().RoleBindings(binding.Namespace).Delete(ctx, binding.Name, metav1.DeleteOptions{}))
+		}
+	}
 	must(t, cluster.Apply(ctx, string(m)))
 	// Grant returns once the authorizer has seen every earlier change to cluster roles.
 	must(t, cluster.Grant(ctx))

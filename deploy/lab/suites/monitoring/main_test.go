@@ -83,16 +83,19 @@ func resetWithStalePods(t *testing.T, nodes ...string) {
 	must(t, cluster.Reset(t.Context()))
 	for _, name := range nodes {
 		must(t, cluster.Add(t.Context(),
-			lab.Node{Name: name, Internal: []string{"10.0.0.2"}},
-			lab.Pod{Name: "bare-" + name, Node: name, IPs: []string{"10.0.0.1"}},
+			lab.Node{Name: name, Internal: []string{subnetOf(name) + "2"}},
+			lab.Pod{Name: "bare-" + name, Node: name, IPs: []string{subnetOf(name) + "1"}},
 		))
 	}
 }
 
+// subnetOf keeps nodes such as n1 and n2 from sharing an address.
+func subnetOf(node string) string { return "10.0." + strings.TrimPrefix(node, "n") + "." }
+
 // fixAddress gives a node of resetWithStalePods the address that its pod reports.
 func fixAddress(t *testing.T, node string) {
 	t.Helper()
-	must(t, cluster.SetAddresses(t.Context(), node, "10.0.0.1"))
+	must(t, cluster.SetAddresses(t.Context(), node, subnetOf(node)+"1"))
 }
 
 // holdLease stands in for another run. One must have made the Lease already.
