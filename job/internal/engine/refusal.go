@@ -54,7 +54,10 @@ func (r *run) recordOnly(s *Session) error {
 	if s.Client.IsServiceAccount {
 		s.Notes.Stamps.RenewRecent(s.Client.Now()) // the policy that does not load is still the one in use
 	}
-	recordErr := parallel.Catch(func() error { return r.observeAndSave(s) })
+	var recordErr error
+	if r.options.BadInput == nil {
+		recordErr = parallel.Catch(func() error { return r.observeAndSave(s) })
+	}
 	if s.Client.IsServiceAccount {
 		s.Notes.RecordRefusal(summary, s.Client.Now())
 	}
@@ -64,9 +67,6 @@ func (r *run) recordOnly(s *Session) error {
 }
 
 func (r *run) observeAndSave(s *Session) error {
-	if r.options.BadInput != nil {
-		return nil
-	}
 	if err := s.ReadLedger(r.until.work); err != nil {
 		return err
 	}
