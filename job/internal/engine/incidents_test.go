@@ -188,7 +188,7 @@ func TestARunThatWaitsUntilItsDeadlineStillTellsOnce(t *testing.T) {
 	move(s, "n1", "10.0.1.1")
 	move(s, "n2", "10.0.1.2")
 	in := listen(s, nil)
-	s.Run("--timeout=4s").Want(report.StatusPending, "a stale-pod-ip fixed", "b stale-pod-ip deferred max-unavailable")
+	s.Run("--timeout=9s").Want(report.StatusPending, "a stale-pod-ip fixed", "b stale-pod-ip deferred max-unavailable")
 	s.WantText(in.take(t, sinkNames...)["slack"], "closed: n1 moved", "open: n2 moved")
 
 	s.Command("pause")
